@@ -1,0 +1,31 @@
+version: "2"
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, misspell, nilerr, unconvert, unparam]
+  settings:
+    depguard:
+      rules:
+        public:
+          files: ["**/patch/*.go", "**/repair/*.go", "**/snapshot/*.go", "**/ipc/*.go", "**/gitclose/*.go", "**/watcher/*.go", "!$test"]
+          deny:
+            - {pkg: docsync/internal, desc: a public package shows and uses nothing internal}
+        standalone:
+          files: ["**/patch/*.go", "**/gitclose/*.go", "**/watcher/*.go", "!$test"]
+          deny:
+            - {pkg: docsync/, desc: this package imports no sibling}
+        pure:
+          files: ["**/patch/*.go", "**/repair/*.go", "**/snapshot/*.go", "**/internal/turn/*.go", "!$test"]
+          deny:
+            - {pkg: os, desc: pure code has no disk}
+            - {pkg: time, desc: pure code has no clock}
+            - {pkg: net, desc: pure code has no network}
+            - {pkg: math/rand, desc: pure code is handed its ids}
+            - {pkg: crypto/rand, desc: pure code is handed its ids}
+  exclusions:
+    presets: [std-error-handling]
+    paths: [node_modules]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

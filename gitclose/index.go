@@ -1,0 +1,159 @@
+package gitclose
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+)
+
+// pathsPerCall keeps a command line within what Windows allows.
+const pathsPerCall = 64
+
+type indexEntry struct {
+	entry
+	unmerged, skipWorktree, assumeUnchanged bool
+}
+
+// indexEntries returns what an index file holds at, or below, the paths.
+func (r *Repository) indexEntries(ctx context.Context, index string, paths []string) (map[string]indexEntry, error) {
+	entries := map[string]indexEntry{}
+	for some := range slices.Chunk(paths, pathsPerCall) {
+		records, err := r.records(ctx, call{
+			args: append([]string{"ls-files", "-z", "-v", "--stage", "--"}, literal(some...)...),
+			env:  []string{"GIT_INDEX_FILE=" + index},
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, record := range records {
+			label, path, _ := strings.Cut(record, "\t")
+			var tag, id string
+			var mode uint32
+			var stage int
+			if _, err := fmt.Sscanf(label, "%s %o %s %d", &tag, &mode, &id, &stage); err != nil {
+				return nil, fmt.Errorf("git ls-files printed %q: %w", record, err)
+			}
+			entries[path] = indexEntry{
+				entry:           entry{filemode.FileMode(mode), id},
+				unmerged:        stage != 0,
+				skipWorktree:    strings.EqualFold(tag, "S"),
+				assumeUnchanged: tag != strings.ToUpper(tag),
+			}
+		}
+	}
+	return entries, nil
+}
+
+func (r *Repository) checkMerged(ctx context.Context) error {
+	// --sparse spares git from expanding folders that can hold no conflict.
+	records, err := r.records(ctx, call{args: []string{"ls-files", "-z", "--unmerged", "--sparse"}})
+	if len(records) > 0 {
+		_, path, _ := strings.Cut(records[0], "\t")
+		return unmerged(path)
+	}
+	return err
+}
+
+func unmerged(path string) error {
+	return refuse(Unmerged, "Resolve the conflict, then `git add` the file.", "%q has an unresolved conflict", path)
+}
+
+// nextIndex is a private copy of a locked index, for git to change. git replaces
+// an index and never writes into one, so a hard link is copy enough.
+type nextIndex struct {
+	*Repository
+	settings     settings
+	name, target string
+}
+
+func (r *Repository) nextIndex(s settings, index string) (nextIndex, error) {
+	next := nextIndex{r, s, privateName(index), index}
+	err := os.Link(index, next.name)
+	if err != nil {
+		err = copyIndex(index, next.name)
+	}
+	if errors.Is(err, fs.ErrNotExist) { // a new repository has no index yet
+		err = nil
+	}
+	return next, err
+}
+
+// copyIndex keeps the modification time, from which git tells which files may
+// have been edited too soon after staging for their own times to show it.
+func copyIndex(from, to string) error {
+	f, err := os.Open(from)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if err := createWith(to, f, info.Mode()); err != nil {
+		return err
+	}
+	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+func (n nextIndex) update(ctx context.Context, args ...string) error {
+	c := n.settings.withoutHooks("post-index-change", append([]string{"update-index"}, args...)...)
+	// `git status` goes by the checksum to tell whether the index changed since
+	// it read it. Without one it would write its older copy over ours.
+	c.options = append(c.options, "-c", "index.skipHash=false")
+	c.env = append(c.env, "GIT_INDEX_FILE="+n.name)
+	_, err := n.run(ctx, c)
+	if said := complaint(err); strings.Contains(said, "as both a file and as a directory") {
+		return refuse(Unsupported, "Unstage the file or submodule that is in the way with `git rm --cached`, or use another path.", "the index has no room for the path: %s", said)
+	}
+	return err
+}
+
+// apply uses --cacheinfo because --index-info silently drops any staged entry
+// that is in a path's way.
+func (n nextIndex) apply(ctx context.Context, edits []edit) error {
+	for some := range slices.Chunk(edits, pathsPerCall) {
+		args, removed := []string{"--add"}, []string{"--force-remove", "--"}
+		for _, e := range some {
+			if e.Remove {
+				removed = append(removed, e.Path)
+			} else {
+				args = append(args, "--cacheinfo", fmt.Sprintf("%o,%s,%s", uint32(e.to.mode), e.to.id, e.Path))
+			}
+		}
+		if err := n.update(ctx, append(args, removed...)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepFlags puts back the marks that replacing an entry clears.
+func (n nextIndex) keepFlags(ctx context.Context, edits []edit, before map[string]indexEntry) error {
+	for _, e := range edits {
+		was := before[e.Path]
+		for flag, set := range map[string]bool{"--skip-worktree": was.skipWorktree, "--assume-unchanged": was.assumeUnchanged} {
+			if set && !e.Remove {
+				if err := n.update(ctx, flag, "--", e.Path); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (n nextIndex) install() error {
+	if !exists(n.name) { // no index before, and nothing to put in one
+		return nil
+	}
+	return os.Rename(n.name, n.target)
+}
+
+func (n nextIndex) discard() { _ = os.Remove(n.name) }

@@ -1,0 +1,228 @@
+package watcher
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const gitTimeout = 30 * time.Second
+
+// gitRules is what decides whether git ignores a path, apart from the
+// .gitignore files under the root. It is never changed once made.
+type gitRules struct {
+	outer    []outerPatterns // strongest first
+	indexed  pathSet         // files that match a pattern but are in the index, so not ignored
+	foldCase bool
+	problem  string
+}
+
+// outerPatterns apply from a folder at or above the root.
+type outerPatterns struct {
+	*patterns
+	prefix string // the way from that folder down to the root
+}
+
+// ignores reports whether the patterns exclude p, an entry of the folder f.
+func (r *gitRules) ignores(f *folder, p string, isFolder bool) bool {
+	for ; f != nil; f = f.parent {
+		if f.patterns == nil {
+			continue
+		}
+		below := p
+		if f.parent != nil {
+			below = p[len(f.path)+1:]
+		}
+		if ignore, decided := f.patterns.match(below, isFolder, r.foldCase); decided {
+			return ignore
+		}
+	}
+	for _, o := range r.outer {
+		if ignore, decided := o.match(o.prefix+p, isFolder, r.foldCase); decided {
+			return ignore
+		}
+	}
+	return false
+}
+
+// repository asks git for the rules, again only when a file behind them changes.
+type repository struct {
+	root string
+
+	mu      sync.Mutex
+	current *gitRules
+	sources map[string]status
+}
+
+// rules returns the same pointer for as long as the rules stay the same.
+func (g *repository) rules(ctx context.Context) *gitRules {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.current != nil && !g.stale() {
+		return g.current
+	}
+	g.sources = map[string]status{}
+	rules := &gitRules{indexed: pathSet{}}
+	if err := g.load(ctx, rules); err != nil {
+		if g.current != nil {
+			*rules = *g.current // a broken config is no reason to start tracking what it hid
+		}
+		rules.problem = fmt.Sprintf("cannot ask git what it ignores in %q (%v); .gitignore files still apply; check that git status works there", g.root, err)
+	}
+	if !reflect.DeepEqual(rules, g.current) {
+		g.current = rules
+	}
+	return g.current
+}
+
+func (g *repository) stale() bool {
+	for name, was := range g.sources {
+		if describeSource(name) != was {
+			return true
+		}
+	}
+	return false
+}
+
+func describeSource(name string) status {
+	info, err := stat(nil, name, true)
+	if err != nil {
+		return status{}
+	}
+	if info.mode.IsDir() {
+		return status{id: info.id}
+	}
+	return info
+}
+
+// dependOn must come before name is read, so that no change is missed.
+func (g *repository) dependOn(name string) string {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(g.root, name)
+	}
+	if _, ok := g.sources[name]; !ok {
+		g.sources[name] = describeSource(name)
+	}
+	return name
+}
+
+// findTop returns the top of the work tree that holds the root, or "".
+func (g *repository) findTop() string {
+	for dir := g.root; ; dir = filepath.Dir(dir) {
+		dotGit := g.dependOn(filepath.Join(dir, ".git"))
+		head := g.dependOn(filepath.Join(dotGit, "HEAD"))
+		if g.sources[head].id != 0 || g.sources[dotGit].size > 0 {
+			g.dependOn(filepath.Join(dotGit, "config"))
+			return dir
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+func (g *repository) load(ctx context.Context, rules *gitRules) error {
+	top := g.findTop()
+	if top == "" {
+		return nil
+	}
+	home := os.Getenv("HOME")
+	if home == "" {
+		home, _ = os.UserHomeDir()
+	}
+	userDir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	g.dependOn(cmp.Or(os.Getenv("GIT_CONFIG_GLOBAL"), filepath.Join(home, ".gitconfig")))
+	g.dependOn(filepath.Join(userDir, "config"))
+
+	var failure error
+	ask := func(dir string, args ...string) string {
+		out, err := runGit(ctx, dir, args...)
+		failure = cmp.Or(failure, err)
+		return out
+	}
+	fromTop := func(name string) string {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(top, name)
+		}
+		return g.dependOn(name)
+	}
+	gitPath := func(name string) string {
+		return fromTop(strings.TrimSuffix(ask(top, "rev-parse", "--git-path", name), "\n"))
+	}
+	exclude := gitPath("info/exclude")
+	if failure != nil {
+		return failure
+	}
+	gitPath("index")
+
+	// Each setting is two fields: where it comes from, and its key and value.
+	fields := strings.Split(ask(top, "config", "--list", "--show-origin", "-z"), "\x00")
+	global := filepath.Join(userDir, "ignore")
+	for i := 0; i+1 < len(fields); i += 2 {
+		if name, ok := strings.CutPrefix(fields[i], "file:"); ok {
+			fromTop(name)
+		}
+		switch key, _, _ := strings.Cut(fields[i+1], "\n"); key {
+		case "core.excludesfile":
+			global = strings.TrimSuffix(ask(top, "config", "-z", "--type=path", key), "\x00")
+		case "core.ignorecase":
+			rules.foldCase = ask(top, "config", "--type=bool", key) == "true\n"
+		}
+	}
+
+	prefix := ""
+	add := func(name string, follow bool) {
+		if p := parsePatterns(readPatternFile(fromTop(name), follow)); p != nil {
+			rules.outer = append(rules.outer, outerPatterns{p, prefix})
+		}
+	}
+	for dir := g.root; dir != top; dir = filepath.Dir(dir) {
+		prefix = filepath.Base(dir) + "/" + prefix
+		add(filepath.Join(filepath.Dir(dir), ".gitignore"), false)
+	}
+	add(exclude, true)
+	add(global, true)
+
+	for p := range strings.SplitSeq(ask(g.root, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"), "\x00") {
+		if p != "" && !path.IsAbs(p) {
+			rules.indexed.add(p)
+		}
+	}
+	return failure
+}
+
+// invalidate makes the next call to rules ask git again.
+func (g *repository) invalidate() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.sources[g.root] = status{size: -1}
+}
+
+func runGit(ctx context.Context, dir string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
+	defer cancel()
+	// Reading the index would otherwise run whatever command core.fsmonitor names.
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor="}, args...)...)
+	cmd.Dir, cmd.WaitDelay = dir, time.Second
+	// A program started from a git hook inherits these, for some other repository.
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(setting string) bool {
+		name, _, _ := strings.Cut(setting, "=")
+		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE", "GIT_CONFIG"}, name)
+	})
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		line, _, _ := strings.Cut(string(exit.Stderr), "\n")
+		err = fmt.Errorf("git %s: %q", args[0], line)
+	}
+	return string(out), err
+}

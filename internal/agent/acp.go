@@ -1,0 +1,176 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/coder/acp-go-sdk"
+)
+
+// runACP takes one turn with an agent of kind acp.
+func runACP(ctx context.Context, abort context.CancelCauseFunc, p *process, a *answer, r Request, dir string) (Result, *Error) {
+	c := connect(ctx, abort, p, a)
+	defer c.close()
+
+	s, resumed, err := openSession(c, r.Resume, dir)
+	if err != nil {
+		return Result{}, err
+	}
+	// The model goes first, because it can change which modes there are.
+	if err := s.choose(c, "model", r.Spec.Model); err != nil {
+		return Result{}, err
+	}
+	if err := s.choose(c, "mode", r.Spec.Mode); err != nil {
+		return Result{}, err
+	}
+
+	c.answering.Store(&s.ID)
+	reply, err := call[acp.PromptResponse](c, acp.AgentMethodSessionPrompt, acp.PromptRequest{
+		SessionId: s.ID,
+		Prompt:    []acp.ContentBlock{acp.TextBlock(r.Brief.prompt(resumed))},
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	if reply.StopReason != acp.StopReasonEndTurn {
+		return Result{}, fail("agent_failed", runAgain, "the agent stopped before the end of its turn: %s", reply.StopReason)
+	}
+	return Result{Session: string(s.ID)}, nil
+}
+
+// A session is what the replies to session/new, resume and load have in common.
+type session struct {
+	ID      acp.SessionId             `json:"sessionId"`
+	Options []acp.SessionConfigOption `json:"configOptions"`
+	Modes   *acp.SessionModeState     `json:"modes"`
+}
+
+func openSession(c *connection, resume, dir string) (s session, resumed bool, err *Error) {
+	// No file or terminal capability is offered: the agent uses its own tools.
+	hello, err := call[acp.InitializeResponse](c, acp.AgentMethodInitialize, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber})
+	if err != nil {
+		return s, false, err
+	}
+	// The SDK accepts any version.
+	if hello.ProtocolVersion != acp.ProtocolVersionNumber {
+		return s, false, fail("agent_failed", "Use a release of the agent that speaks docsync's version.",
+			"the agent speaks version %d of the Agent Client Protocol, and docsync version %d", hello.ProtocolVersion, acp.ProtocolVersionNumber)
+	}
+
+	can := hello.AgentCapabilities
+	if resume != "" && (can.LoadSession || can.SessionCapabilities.Resume != nil) {
+		// The two take the same parameters, but load replays the conversation.
+		method := acp.AgentMethodSessionLoad
+		if can.SessionCapabilities.Resume != nil {
+			method = acp.AgentMethodSessionResume
+		}
+		id := acp.SessionId(resume)
+		if s, err = call[session](c, method, acp.LoadSessionRequest{SessionId: id, Cwd: dir, McpServers: []acp.McpServer{}}); err == nil {
+			s.ID = id
+			return s, true, nil
+		}
+	}
+	s, err = call[session](c, acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: dir, McpServers: []acp.McpServer{}})
+	return s, false, err
+}
+
+// choose sets the model or the mode: as a configuration option where the agent
+// has one, else by the older session/set_model or session/set_mode.
+func (s *session) choose(c *connection, what, value string) *Error {
+	if value == "" {
+		return nil
+	}
+	method, params := "session/set_"+what, map[string]any{"sessionId": s.ID, what + "Id": value}
+	option, offered := s.option(what)
+	if option != "" {
+		method, params = acp.AgentMethodSessionSetConfigOption, map[string]any{"sessionId": s.ID, "configId": option, "value": value}
+	}
+	hint := "Change or remove " + what + " in the agent's settings."
+	if len(offered) > 0 {
+		hint += " It offers: " + strings.Join(offered, ", ") + "."
+	}
+	// Agents know more names for models than they list. But one that ignored a
+	// mistyped mode would run with more rights than the person meant.
+	if what == "mode" && !slices.Contains(offered, value) {
+		return fail("bad_settings", hint, "the agent has no mode %q", value)
+	}
+	reply, err := call[session](c, method, params)
+	if err != nil {
+		if c.replied.Load() {
+			return fail("bad_settings", hint, "%s %q: %s", what, value, err.Message)
+		}
+		return err
+	}
+	if reply.Options != nil {
+		s.Options = reply.Options
+	}
+	return nil
+}
+
+// option finds the configuration option of a category, and the values on offer.
+func (s *session) option(category string) (id acp.SessionConfigId, values []string) {
+	for _, o := range s.Options {
+		if o.Select == nil || string(o.Select.Id) != category && string(deref(o.Select.Category)) != category {
+			continue
+		}
+		choices := slices.Clone(deref(o.Select.Options.Ungrouped))
+		for _, group := range deref(o.Select.Options.Grouped) {
+			choices = append(choices, group.Options...)
+		}
+		for _, choice := range choices {
+			values = append(values, string(choice.Value))
+		}
+		return o.Select.Id, values
+	}
+	if category == "mode" {
+		for _, mode := range deref(s.Modes).AvailableModes {
+			values = append(values, string(mode.Id))
+		}
+	}
+	return "", values
+}
+
+// update passes one session/update to the answer.
+func (c *connection) update(params json.RawMessage) *Error {
+	// Anything before the prompt is history being replayed, and text in another
+	// session is a subagent's.
+	id := c.answering.Load()
+	if id == nil {
+		return nil
+	}
+	var n acp.SessionNotification
+	if understood := json.Unmarshal(params, &n) == nil; !understood || n.SessionId != *id {
+		return nil
+	}
+	switch u := n.Update; {
+	case u.AgentMessageChunk != nil && u.AgentMessageChunk.Content.Text != nil:
+		return c.answer.add(u.AgentMessageChunk.Content.Text.Text)
+	case u.AgentThoughtChunk != nil:
+		c.answer.doing("thinking")
+	case u.Plan != nil:
+		c.answer.doing("planning")
+	case u.ToolCall != nil:
+		c.answer.toolCalled()
+		c.tools[u.ToolCall.ToolCallId] = tool{u.ToolCall.Title, u.ToolCall.RawInput, u.ToolCall.Content}
+		c.answer.doing(cmp.Or(u.ToolCall.Title, "using a tool"))
+	case u.ToolCallUpdate != nil:
+		change := u.ToolCallUpdate
+		t := c.tools[change.ToolCallId].with(change.Title, change.RawInput, change.Content)
+		c.tools[change.ToolCallId] = t
+		if status, _ := change.Status.Value(); status == acp.ToolCallStatusCompleted || status == acp.ToolCallStatusFailed {
+			delete(c.tools, change.ToolCallId)
+		}
+		c.answer.doing(t.title)
+	}
+	return nil
+}
+
+func deref[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}

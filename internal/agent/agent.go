@@ -1,0 +1,140 @@
+// Package agent gets a turn answered by an AI agent: a command that reads a
+// prompt and prints a response, a program that speaks the Agent Client
+// Protocol, or an interactive program in a tmux pane.
+//
+// Every error that it returns is an *Error.
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// Request is one turn for one agent.
+type Request struct {
+	Spec Spec
+	// Root is the work tree's root: the agent's folder, and the base of a
+	// relative Spec.Cwd.
+	Root string
+	// Env is the agent's whole environment. Programs are looked up on its PATH.
+	Env   []string
+	Brief Brief
+	// Resume names an ACP session that has seen the document up to Brief.Diff.
+	// If it is empty, or the agent cannot resume it, a new session gets the
+	// whole document.
+	Resume string
+	// Limit is the most bytes that the response may have. Zero means 8 MiB.
+	Limit int
+}
+
+// Observer follows a run. Any field may be nil, and none is called after Run
+// has returned. Started, Text, Restart and Activity are called one at a time,
+// and the agent waits for them. Permit is called for one request at a time,
+// beside the others.
+type Observer struct {
+	// Started reports the agent's process, which leads its own group.
+	Started func(pid int)
+	// Text reports more of the answer, as Clean would leave it.
+	Text func(chunk string)
+	// Restart says that the text so far was narration before a tool call.
+	// A call of Text follows at once.
+	Restart func()
+	// Activity says in one clean line what the agent is doing.
+	Activity func(what string)
+	// Permit returns the ID of the option that the person chose. Anything else
+	// denies, as does a nil Permit. It must return once ctx is done.
+	Permit func(ctx context.Context, p Permission) (optionID string)
+}
+
+// Result describes a complete answer.
+type Result struct {
+	// Session can be a later Request's Resume. It is empty for a command.
+	Session string
+}
+
+// Error is a failure with its remedy. Message and Hint are safe for a terminal.
+//
+// Code is one of no_agent, bad_settings, agent_failed, agent_timeout,
+// empty_response, too_large, cancelled, no_pane and outcome_unknown.
+type Error struct{ Code, Message, Hint string }
+
+// ErrUncertain matches the error of a tmux stage that may or may not have run.
+var ErrUncertain = errors.New("the outcome is unknown")
+
+func (e *Error) Error() string { return e.Message }
+
+// Is makes errors.Is find ErrUncertain and context.Canceled.
+func (e *Error) Is(target error) bool {
+	return e.Code == "outcome_unknown" && target == ErrUncertain ||
+		e.Code == "cancelled" && target == context.Canceled
+}
+
+func fail(code, hint, format string, args ...any) *Error {
+	return &Error{Code: code, Message: Clean(fmt.Sprintf(format, args...)), Hint: Clean(hint)}
+}
+
+const runAgain = "The prompt is still unanswered: run the turn again."
+
+// Run has an agent of kind command or acp answer one turn. When it returns, for
+// whatever reason, the agent's process group has been killed.
+func Run(ctx context.Context, r Request, o Observer) (Result, error) {
+	if err := r.Spec.validate(); err != nil {
+		return Result{}, err
+	}
+	if r.Spec.Kind == "tmux" {
+		return Result{}, fail("bad_settings", "Send the instruction to its pane instead.", "an agent in a tmux pane cannot be started")
+	}
+	dir := r.Spec.folder(r.Root, r.Env)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return Result{}, fail("bad_settings", "Create it, or change cwd in the agent's settings.", "the agent's folder %s does not exist", dir)
+	}
+	if ctx.Err() != nil {
+		return Result{}, interruption(ctx)
+	}
+
+	ctx, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	quiet := &silence{limit: r.Spec.timeout()}
+	p, err := start(r.Spec.arguments(), r.Spec.startFolder(dir, r.Env), r.Env, quiet.heard)
+	if err != nil {
+		return Result{}, err
+	}
+	defer p.close()
+	if o.Started != nil {
+		o.Started(p.cmd.Process.Pid)
+	}
+	context.AfterFunc(ctx, p.end)
+	go quiet.watch(ctx, abort)
+
+	a := newAnswer(o, r.Limit, quiet)
+	var result Result
+	if r.Spec.Kind == "acp" {
+		result, err = runACP(ctx, abort, p, a, r, dir)
+	} else {
+		err = runCommand(ctx, p, a, r.Brief)
+	}
+	switch {
+	case ctx.Err() != nil:
+		err = interruption(ctx)
+	case err == nil:
+		err = a.finish()
+	}
+	if err == nil {
+		return result, nil
+	}
+	p.end()
+	if last := p.lastErrors.String(); last != "" && err.Code != "cancelled" {
+		err.Message += "\nIts last error output:\n" + last
+	}
+	return Result{}, err
+}
+
+// interruption says why ctx ended: for a reason of the run's own, or the caller's.
+func interruption(ctx context.Context) *Error {
+	if own, ok := errors.AsType[*Error](context.Cause(ctx)); ok {
+		return own
+	}
+	return fail("cancelled", runAgain, "the turn was cancelled")
+}

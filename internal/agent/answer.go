@@ -1,0 +1,87 @@
+package agent
+
+import (
+	"cmp"
+	"strings"
+	"time"
+)
+
+const defaultLimit = 8 << 20
+
+// An answer turns an agent's raw output into calls of the Observer. One
+// goroutine at a time uses it.
+type answer struct {
+	observer Observer
+	quiet    *silence
+	cleaner  cleaner
+	limit    int
+
+	size      int
+	hasText   bool // more than white space
+	narration bool // a tool call has followed the text
+
+	activity   string
+	activityAt time.Time
+}
+
+func newAnswer(o Observer, limit int, quiet *silence) *answer {
+	return &answer{observer: o, quiet: quiet, limit: cmp.Or(limit, defaultLimit)}
+}
+
+func (a *answer) add(raw string) *Error {
+	text := a.cleaner.next(raw)
+	// Raw bytes count too, or a flood of escape sequences would never end.
+	return a.emit(text, max(len(raw), len(text)))
+}
+
+func (a *answer) emit(text string, size int) *Error {
+	blank := strings.TrimSpace(text) == ""
+	restart := a.narration && !blank
+	if restart {
+		a.size, a.narration = 0, false
+	}
+	if a.size += size; a.size > a.limit {
+		return fail("too_large", "Ask for a shorter answer, or have the agent write it to a file.", "the agent's response is over the limit of %d bytes", a.limit)
+	}
+	if text == "" || a.narration {
+		return nil
+	}
+	a.hasText = a.hasText || !blank
+	defer a.quiet.excuse()()
+	if restart && a.observer.Restart != nil {
+		a.observer.Restart()
+	}
+	if a.observer.Text != nil {
+		a.observer.Text(text)
+	}
+	return nil
+}
+
+// toolCalled makes the text so far narration, should more text follow.
+func (a *answer) toolCalled() {
+	a.narration = a.hasText
+	a.cleaner = cleaner{}
+}
+
+// doing reports an activity. A repeat is passed on once a second: enough to
+// show that the agent is alive.
+func (a *answer) doing(what string) {
+	what = oneLine(Clean(what))
+	if what == "" || a.observer.Activity == nil || what == a.activity && time.Since(a.activityAt) < time.Second {
+		return
+	}
+	a.activity, a.activityAt = what, time.Now()
+	defer a.quiet.excuse()()
+	a.observer.Activity(what)
+}
+
+func (a *answer) finish() *Error {
+	rest := a.cleaner.flush()
+	if err := a.emit(rest, len(rest)); err != nil {
+		return err
+	}
+	if !a.hasText {
+		return fail("empty_response", runAgain, "the agent finished without a response")
+	}
+	return nil
+}

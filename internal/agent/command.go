@@ -1,0 +1,30 @@
+package agent
+
+import (
+	"context"
+	"io"
+)
+
+// runCommand streams the answer of an agent of kind command.
+func runCommand(ctx context.Context, p *process, a *answer, b Brief) *Error {
+	go func() {
+		// An agent may answer without reading, so a broken pipe is no failure.
+		_, _ = io.WriteString(p.stdin, b.prompt(false))
+		p.stdin.Close()
+	}()
+	buffer := make([]byte, 32<<10)
+	for ctx.Err() == nil {
+		n, readErr := p.Read(buffer)
+		if err := a.add(string(buffer[:n])); err != nil {
+			return err
+		}
+		if readErr != nil {
+			break
+		}
+	}
+	<-p.exited
+	if !p.cmd.ProcessState.Success() {
+		return fail("agent_failed", runAgain, "the agent failed: %s", p.cmd.ProcessState)
+	}
+	return nil
+}

@@ -1,0 +1,181 @@
+package agent
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/coder/acp-go-sdk"
+)
+
+// A connection speaks ACP to a process.
+//
+// The SDK hangs up when 1,024 notifications are queued, or on a line of over
+// 10 MiB. So a reader stands in front of it, handles notifications itself at
+// the Observer's pace, and passes on only replies and shortened requests.
+type connection struct {
+	ctx     context.Context
+	process *process
+	rpc     *acp.Connection
+	toRPC   *io.PipeWriter
+
+	answering atomic.Pointer[acp.SessionId] // nil until the prompt is sent
+	replied   atomic.Bool                   // to the latest call
+	drained   chan struct{}                 // the reader has finished
+
+	// The reader alone uses these two.
+	answer *answer
+	tools  map[acp.ToolCallId]tool
+
+	asking     sync.Mutex // held during Permit
+	askingOver context.Context
+	stopAsking context.CancelFunc
+}
+
+const (
+	longestLine    = 64 << 20
+	longestRPCLine = 10<<20 - 1
+)
+
+type message struct {
+	Version string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id,omitempty"`
+	Method  string          `json:"method"`
+	Params  any             `json:"params,omitempty"`
+}
+
+func connect(ctx context.Context, abort context.CancelCauseFunc, p *process, a *answer) *connection {
+	c := &connection{ctx: ctx, process: p, answer: a, tools: map[acp.ToolCallId]tool{}, drained: make(chan struct{})}
+	c.askingOver, c.stopAsking = context.WithCancel(ctx)
+	fromReader, toRPC := io.Pipe()
+	c.toRPC = toRPC
+	c.rpc = acp.NewConnection(c.serve, p.stdin, fromReader)
+	c.rpc.SetLogger(slog.New(slog.DiscardHandler))
+	go func() {
+		// Should the SDK stop reading, the reader must not wait for it.
+		<-c.rpc.Done()
+		fromReader.Close()
+	}()
+	go func() {
+		defer close(c.drained)
+		if err := c.read(); err != nil {
+			abort(err)
+		}
+	}()
+	return c
+}
+
+// close lets the agent save its session and leave, and returns once the
+// Observer is no longer in use.
+func (c *connection) close() {
+	defer c.answer.quiet.excuse()()
+	c.stopAsking()
+	c.process.stdin.Close()
+	await(c.process.exited)
+	c.process.end()
+	<-c.drained
+	c.toRPC.Close()
+	c.asking.Lock()
+	defer c.asking.Unlock()
+}
+
+func (c *connection) read() *Error {
+	lines := bufio.NewScanner(c.process)
+	lines.Buffer(nil, longestLine)
+	for lines.Scan() && c.ctx.Err() == nil {
+		if err := c.receive(lines.Bytes()); err != nil {
+			return err
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return tooLong(longestLine)
+	}
+	return nil
+}
+
+func tooLong(limit int) *Error {
+	return fail("too_large", runAgain, "the agent sent a message of over %d bytes", limit)
+}
+
+func (c *connection) receive(line []byte) *Error {
+	var params json.RawMessage
+	m := message{Params: &params}
+	isJSON := json.Unmarshal(line, &m) == nil
+	hasID := len(m.ID) > 0 && string(m.ID) != "null"
+	switch {
+	case !isJSON || !hasID && m.Method == "":
+		// Often a usage message or a call to log in, which explains a failure.
+		c.process.lastErrors.add(line)
+		c.process.lastErrors.add([]byte("\n"))
+	case m.Method == "":
+		if len(line) >= longestRPCLine {
+			return tooLong(longestRPCLine)
+		}
+		c.replied.Store(true)
+		_, _ = c.toRPC.Write(line)
+		_, _ = io.WriteString(c.toRPC, "\n")
+	case hasID:
+		m.Params = nil
+		if m.Method == acp.ClientMethodSessionRequestPermission {
+			m.Params = c.question(params)
+		}
+		_ = json.NewEncoder(c.toRPC).Encode(m)
+	case m.Method == "$/cancel_request":
+		_ = json.NewEncoder(c.toRPC).Encode(m)
+	case m.Method == acp.ClientMethodSessionUpdate:
+		return c.update(params)
+	}
+	return nil
+}
+
+// serve answers the agent's requests.
+func (c *connection) serve(ctx context.Context, method string, params json.RawMessage) (any, *acp.RequestError) {
+	if method != acp.ClientMethodSessionRequestPermission {
+		return nil, acp.NewMethodNotFound(method)
+	}
+	var q *question
+	if json.Unmarshal(params, &q) != nil || q == nil {
+		return nil, acp.NewInvalidParams(nil)
+	}
+	return acp.RequestPermissionResponse{Outcome: c.ask(ctx, *q)}, nil
+}
+
+// call sends a request and waits for its reply. Calls are made one at a time.
+func call[Reply any](c *connection, method string, params any) (Reply, *Error) {
+	ctx, cancel := context.WithCancel(c.ctx)
+	defer cancel()
+	c.replied.Store(false)
+	go func() {
+		// The SDK is not told that the output has ended: given a reply and the
+		// end together, it picks one of them at random.
+		select {
+		case <-c.drained:
+			if !c.replied.Load() {
+				cancel()
+			}
+		case <-ctx.Done():
+		}
+	}()
+	reply, err := acp.SendRequest[Reply](c.rpc, ctx, method, params)
+	if err == nil {
+		return reply, nil
+	}
+	refusal, ok := errors.AsType[*acp.RequestError](err)
+	if !ok || !c.replied.Load() {
+		await(c.process.exited)
+		c.process.end()
+		return reply, fail("agent_failed", runAgain+` If it never gets further, check that its command speaks ACP, or set kind = "command".`,
+			"the agent left without a reply to %s: %s", method, c.process.cmd.ProcessState)
+	}
+	hint := runAgain
+	if refusal.Code == acp.NewAuthRequired(nil).Code {
+		hint = "Start the agent in a terminal and log in, then run the turn again."
+	}
+	return reply, fail("agent_failed", hint, "the agent refused %s: %.2000s", method, strings.TrimSpace(refusal.Message+" "+string(refusal.Data)))
+}

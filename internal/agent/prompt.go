@@ -1,0 +1,94 @@
+package agent
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Brief is what the agent is told about a turn.
+type Brief struct {
+	Path       string
+	Document   string // without its comments
+	Diff       string
+	Prompts    []string
+	Components []string // those that the agent may patch
+}
+
+// prompt words the turn. An agent that remembers the conversation has the
+// document already, but is told the rules again in case it has compacted them away.
+func (b Brief) prompt(remembered bool) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "You are talking with a person inside the Markdown document %q. "+
+		"Your reply is written into it for you, while they keep typing.\n\n", b.Path)
+	out.WriteString("- Begin with the heading \"### Re: \" and a topic of a few words, then answer in Markdown.\n" +
+		"- Do not edit or commit the document yourself, least of all its exchange. Do not repeat the prompts or write its markers.\n" +
+		"- If you use tools, give the whole answer after the last one: text before a tool call is dropped.\n")
+	if len(b.Components) > 0 {
+		fmt.Fprintf(&out, "- To update a component, add its new content to your reply between the lines <!-- patch:NAME --> and <!-- /patch:NAME -->, "+
+			"outside any code block. NAME is one of: %s.\n", strings.Join(b.Components, ", "))
+	}
+	if !remembered {
+		section(&out, "The document:", "markdown", b.Document)
+	}
+	section(&out, "What the person has changed since the last answer:", "diff", b.Diff)
+	section(&out, "The new prompts, to be answered now:", "text", strings.Join(b.Prompts, "\n"))
+	if len(b.Prompts) == 0 {
+		out.WriteString("\nThere is no new prompt, so respond to the changes.\n")
+	}
+	return out.String()
+}
+
+// section writes body in a fence that nothing in it can close.
+func section(out *strings.Builder, title, language, body string) {
+	if body == "" {
+		return
+	}
+	longest, run := 2, 0
+	for i := range len(body) {
+		if run++; body[i] != '`' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	fence := strings.Repeat("`", longest+1)
+	fmt.Fprintf(out, "\n%s\n\n%s%s\n%s\n%s\n", title, fence, language, strings.TrimSuffix(body, "\n"), fence)
+}
+
+// Instruction tells an interactive agent, in one line, to take a turn.
+//
+// If the agent has quit, a shell reads this line. It has no backtick,
+// semicolon or open quote, so all that happens is "Please: not found".
+func Instruction(path, turn string) string {
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	return fmt.Sprintf("Please take your turn in a docsync document. First run: docsync preflight %[1]s "+
+		"and read the new prompts that it prints. Then pass your answer on standard input to: docsync respond %[1]s --turn %[2]s "+
+		"and begin it with a \"### Re: topic\" heading. Do not edit or commit the document yourself. "+
+		"If docsync cannot reach its daemon, use its MCP tools of the same names.", shellWord(path), shellWord(turn))
+}
+
+// shellWord quotes s for a shell, in printable characters alone.
+func shellWord(s string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./", r)
+	}
+	if s != "" && !strings.ContainsFunc(s, special) {
+		return s
+	}
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, unicode.IsControl) {
+		// Backslashes go outside the quotes, because fish reads them inside.
+		return "'" + strings.NewReplacer(`'`, `'\''`, `\`, `'\\'`).Replace(s) + "'"
+	}
+	var out strings.Builder
+	for _, b := range []byte(s) {
+		if b < utf8.RuneSelf && !special(rune(b)) {
+			out.WriteByte(b)
+		} else {
+			fmt.Fprintf(&out, `\%03o`, b)
+		}
+	}
+	return "$'" + out.String() + "'"
+}

@@ -1,0 +1,163 @@
+package agent
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Spec is one [agents.NAME] table of the settings.
+type Spec struct {
+	Kind    string   `toml:"kind"` // command, acp or tmux
+	Command []string `toml:"command"`
+	Model   string   `toml:"model"`
+	Mode    string   `toml:"mode"`
+	Cwd     string   `toml:"cwd"`
+	Pane    string   `toml:"pane"`    // a tmux target
+	Socket  string   `toml:"socket"`  // a tmux socket's path or name
+	Timeout string   `toml:"timeout"` // of silence
+}
+
+// A command that prints nothing until it is done may think this long.
+const defaultTimeout = 10 * time.Minute
+
+// A preset is an ACP agent that needs no settings.
+type preset struct {
+	command []string
+	// adapter is the npm package that provides command, for npx to fetch.
+	adapter string
+}
+
+// Each preset is named after the program that its users have.
+var presets = map[string]preset{
+	"claude":   {[]string{"claude-agent-acp"}, "@agentclientprotocol/claude-agent-acp"},
+	"codex":    {[]string{"codex-acp"}, "@agentclientprotocol/codex-acp"},
+	"gemini":   {command: []string{"gemini", "--acp"}},
+	"opencode": {command: []string{"opencode", "acp"}},
+}
+
+func (p preset) fetched() []string { return []string{"npx", "-y", p.adapter} }
+
+// Resolve returns the agent of that name: its settings laid over the preset of
+// the same name, if there is one, and validated.
+func Resolve(name string, configured map[string]Spec, env []string) (Spec, error) {
+	s, isConfigured := configured[name]
+	p, isPreset := presets[name]
+	switch {
+	case name == "":
+		return Spec{}, fail("no_agent", "Name one with --agent, or set agent in the settings.", "no agent is named; %s", available(configured, env))
+	case !isConfigured && !isPreset:
+		return Spec{}, fail("no_agent", "Name another, or describe this one in an [agents.NAME] table of the settings.", "there is no agent %q; %s", name, available(configured, env))
+	}
+	if isPreset {
+		s.Kind = cmp.Or(s.Kind, "acp")
+		if s.Kind == "acp" && len(s.Command) == 0 {
+			s.Command = slices.Clone(p.command)
+			if p.adapter != "" && !installed(p.command[0], env) {
+				s.Command = p.fetched()
+			}
+		}
+	}
+	s.Kind = cmp.Or(s.Kind, "command")
+	err := s.validate()
+	// A path is checked by Run, which knows the folder that it starts from.
+	if err == nil && s.Kind != "tmux" && !hasFolder(s.Command[0]) {
+		_, err = findProgram(s.Command[0], "", env)
+	}
+	if err != nil {
+		return Spec{}, fail(err.Code, err.Hint, "agent %q: %s", name, err.Message)
+	}
+	return s, nil
+}
+
+func available(configured map[string]Spec, env []string) string {
+	names := slices.Collect(maps.Keys(configured))
+	for name, p := range presets {
+		if installed(name, env) || installed(p.command[0], env) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return "none is in the settings, and none of these is on the PATH: " + strings.Join(slices.Sorted(maps.Keys(presets)), ", ")
+	}
+	slices.Sort(names)
+	return "found: " + strings.Join(slices.Compact(names), ", ")
+}
+
+func (s Spec) validate() *Error {
+	bad := func(hint, format string, args ...any) *Error { return fail("bad_settings", hint, format, args...) }
+	if d, err := time.ParseDuration(s.Timeout); s.Timeout != "" && (err != nil || d <= 0) {
+		return bad(`Write it like "90s" or "10m".`, "timeout %q is not a positive duration", s.Timeout)
+	}
+	switch s.Kind {
+	case "tmux":
+		if s.Pane == "" {
+			return bad(`Add pane = "%3", or any other tmux target.`, "kind tmux needs a pane")
+		}
+		if len(s.Command) > 0 || s.Model != "" || s.Mode != "" || s.Cwd != "" {
+			return bad("Remove them, and choose them when you start the agent in its pane.", "command, model, mode and cwd have no effect on kind tmux")
+		}
+		return nil
+	case "command", "acp":
+	default:
+		return bad(`Use "command", "acp" or "tmux".`, "kind %q is unknown", s.Kind)
+	}
+	if s.Pane != "" || s.Socket != "" {
+		return bad(`Remove them, or set kind = "tmux".`, "pane and socket have no effect on kind %s", s.Kind)
+	}
+	if len(s.Command) == 0 || s.Command[0] == "" {
+		return bad(`Add command = ["program", "argument"].`, "kind %s needs a command", s.Kind)
+	}
+	for _, setting := range [][2]string{{"model", s.Model}, {"mode", s.Mode}} {
+		key, set := setting[0], setting[1] != ""
+		used := slices.ContainsFunc(s.Command[1:], func(arg string) bool { return strings.Contains(arg, "{"+key+"}") })
+		if used && !set {
+			return bad("Set "+key+", or remove that argument.", "command uses {%s}, but %[1]s is not set", key)
+		}
+		if set && !used && s.Kind == "command" {
+			return bad(`Add arguments such as "--`+key+`", "{`+key+`}" to command.`, "%s is set, but command does not use {%[1]s}", key)
+		}
+	}
+	return nil
+}
+
+func (s Spec) timeout() time.Duration {
+	d, _ := time.ParseDuration(s.Timeout)
+	return cmp.Or(d, defaultTimeout)
+}
+
+func (s Spec) arguments() []string {
+	fill := strings.NewReplacer("{model}", s.Model, "{mode}", s.Mode)
+	args := []string{s.Command[0]}
+	for _, arg := range s.Command[1:] {
+		args = append(args, fill.Replace(arg))
+	}
+	return args
+}
+
+// folder is where the agent works.
+func (s Spec) folder(root string, env []string) string {
+	dir := expandHome(s.Cwd, env)
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(root, dir)
+	}
+	if abs, err := filepath.Abs(dir); err == nil {
+		return abs
+	}
+	return dir
+}
+
+// startFolder is where the agent's process starts. npx obeys the .npmrc and
+// node_modules around it, which would let a cloned repository choose the
+// program behind a preset. So it starts elsewhere, and ACP names the folder.
+func (s Spec) startFolder(dir string, env []string) string {
+	for _, p := range presets {
+		if s.Kind == "acp" && slices.Equal(s.Command, p.fetched()) {
+			return cmp.Or(home(env), string(filepath.Separator))
+		}
+	}
+	return dir
+}

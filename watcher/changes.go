@@ -33,8 +33,8 @@ func (w *Watcher) note(p string, old, now stamp) {
 		}
 		return
 	}
-	if c.ripe && old.exists && !now.exists {
-		c.ripe, c.due = false, time.Time{} // it waited for a slow reader, and this may be a new save
+	if !now.exists {
+		c.ripe, c.due = false, time.Time{} // this may be the next save, which gets a grace of its own
 	}
 	c.notified = c.notified && !old.differs(now)
 	if c.now = now; !c.was.differs(now) {
@@ -70,13 +70,10 @@ func (w *Watcher) ripen(now time.Time) (next time.Time) {
 		w.scan() // one scan can see either end of a move without the other
 	}
 	for _, p := range due {
-		existed := w.pending[p] != nil && !w.pending[p].gone()
 		w.look(p)
 		w.mu.Lock()
-		if c := w.pending[p]; c != nil && existed && c.gone() {
-			c.due = time.Time{} // it has only now vanished, so that gets a grace of its own
-		} else if c != nil {
-			c.ripe = true
+		if c := w.pending[p]; c != nil {
+			c.ripe = !c.due.IsZero()
 		}
 		w.mu.Unlock()
 	}
@@ -122,7 +119,7 @@ func (w *Watcher) announce() {
 				held[m.Path] = true
 			}
 		case len(moves) == 0:
-			w.settle(Event{Kind: Removed, Path: p}, p)
+			w.settle(Event{Kind: Removed, Path: p})
 		default:
 			for _, m := range slices.Backward(moves) {
 				w.rename(m)
@@ -137,7 +134,7 @@ func (w *Watcher) announce() {
 		if !c.was.exists {
 			w.newcomers[p] = time.Now()
 		}
-		w.settle(Event{Kind: Changed, Path: p}, p)
+		w.settle(Event{Kind: Changed, Path: p})
 	}
 }
 
@@ -178,15 +175,15 @@ func (w *Watcher) rename(move Event) {
 		delete(w.pending, move.From)
 	}
 	if to.was = to.now; edited {
-		to.was.version++
+		to.was.version++ // the reader has heard of this file, but not of this version
 	} else {
 		delete(w.pending, move.Path)
 	}
 }
 
-func (w *Watcher) settle(e Event, p string) {
+func (w *Watcher) settle(e Event) {
 	w.mu.Lock()
-	delete(w.pending, p)
+	delete(w.pending, e.Path)
 	w.mu.Unlock()
 	w.out.send(e)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -62,16 +61,17 @@ type repository struct {
 	mu      sync.Mutex
 	current *gitRules
 	sources map[string]status
+	doubted bool // the rules may have changed though no source shows it
 }
 
 // rules returns the same pointer for as long as the rules stay the same.
 func (g *repository) rules(ctx context.Context) *gitRules {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.current != nil && !g.stale() {
+	if g.current != nil && !g.doubted && !g.stale() {
 		return g.current
 	}
-	g.sources = map[string]status{}
+	g.sources, g.doubted = map[string]status{}, false
 	rules := &gitRules{indexed: pathSet{}}
 	if err := g.load(ctx, rules); err != nil {
 		if g.current != nil {
@@ -112,6 +112,7 @@ func (g *repository) dependOn(name string) string {
 	}
 	if _, ok := g.sources[name]; !ok {
 		g.sources[name] = describeSource(name)
+		g.doubted = g.doubted || g.sources[name].stamp().fresh
 	}
 	return name
 }
@@ -133,7 +134,7 @@ func (g *repository) findTop() string {
 
 func (g *repository) load(ctx context.Context, rules *gitRules) error {
 	top := g.findTop()
-	if top == "" {
+	if root := g.dependOn(g.root); top == "" || g.sources[root].id == 0 {
 		return nil
 	}
 	home := os.Getenv("HOME")
@@ -194,7 +195,7 @@ func (g *repository) load(ctx context.Context, rules *gitRules) error {
 	add(global, true)
 
 	for p := range strings.SplitSeq(ask(g.root, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard"), "\x00") {
-		if p != "" && !path.IsAbs(p) {
+		if p != "" {
 			rules.indexed.add(p)
 		}
 	}
@@ -205,7 +206,7 @@ func (g *repository) load(ctx context.Context, rules *gitRules) error {
 func (g *repository) invalidate() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.sources[g.root] = status{size: -1}
+	g.doubted = true
 }
 
 func runGit(ctx context.Context, dir string, args ...string) (string, error) {

@@ -19,6 +19,7 @@ type hint struct {
 // requests is what other goroutines have asked of run since it last looked.
 type requests struct {
 	keep       map[string]bool
+	rules      *gitRules // the latest that followGit has seen
 	scan       bool
 	restart    bool          // hints were lost, so no watch can be trusted
 	reconciled chan struct{} // closed when the scan's findings are announced

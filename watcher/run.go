@@ -52,6 +52,7 @@ func (w *Watcher) run() {
 		}
 		hints, nextHint := w.in.takeHints()
 		w.follow(hints)
+		w.checkIndex()
 		now := time.Now()
 		next := earlier(earlier(nextTick, nextHint), w.ripen(now))
 		if w.ctx.Err() != nil {
@@ -93,7 +94,7 @@ func (w *Watcher) serve(waiters []waiter) []waiter {
 		w.stopNotifier()
 		w.startNotifier()
 	}
-	if r.scan || r.restart {
+	if r.scan || r.restart || r.rules != nil && r.rules != w.rules {
 		w.scan()
 	}
 	if r.reconciled != nil {
@@ -182,6 +183,19 @@ func (w *Watcher) followRules(h hint) {
 	w.visit(f, false)
 }
 
+// checkIndex runs after a .gitignore has changed: git does not ignore a file that
+// is in its index, and only git knows which of those the new patterns match.
+func (w *Watcher) checkIndex() {
+	if !w.newPatterns {
+		return
+	}
+	w.newPatterns = false
+	w.git.invalidate()
+	if w.git.rules(w.ctx) != w.rules {
+		w.scan()
+	}
+}
+
 // tick checks whatever can change without a notification.
 func (w *Watcher) tick() {
 	w.checkRoot()
@@ -230,16 +244,13 @@ func (w *Watcher) sweep() {
 func (w *Watcher) followGit() {
 	ticker := time.NewTicker(w.interval())
 	defer ticker.Stop()
-	last := w.git.rules(w.ctx)
 	for {
 		select {
 		case <-w.ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		if rules := w.git.rules(w.ctx); rules != last {
-			last = rules
-			w.in.request(func(r *requests) { r.scan = true })
-		}
+		rules := w.git.rules(w.ctx)
+		w.in.request(func(r *requests) { r.rules = rules })
 	}
 }

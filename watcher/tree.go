@@ -184,6 +184,7 @@ func (w *Watcher) readRules(f *folder, entries []entry) bool {
 	if nested == f.nested && text == f.patterns.source() {
 		return false
 	}
+	w.newPatterns = w.newPatterns || w.ready && text != f.patterns.source()
 	f.nested, f.patterns = nested, parsePatterns(text)
 	return true
 }
@@ -239,7 +240,9 @@ func (w *Watcher) placeFolder(parent *folder, p string, s scope, deep bool) {
 		f, deep = w.addFolder(parent, p), true
 	}
 	if deep || f.scope != s {
-		f.scope = s
+		if f.scope = s; s == linked {
+			w.unwatch(f)
+		}
 		w.visit(f, true)
 	}
 }

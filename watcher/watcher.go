@@ -77,14 +77,15 @@ type Watcher struct {
 	folders map[string]*folder // by path; the root is "."
 	pending map[string]*change // where the inventory differs from what was announced
 
-	notifier  *notifier // nil when polling
-	rules     *gitRules
-	kept      pathSet
-	links     map[string]bool      // tracked symlinks, whose targets change without a hint
-	newcomers map[string]time.Time // when each recently created file was announced
-	round     []string             // folders that the background sweep has yet to visit
-	scanCost  time.Duration
-	ready     bool
+	notifier    *notifier // nil when polling
+	rules       *gitRules
+	kept        pathSet
+	links       map[string]bool      // tracked symlinks, whose targets change without a hint
+	newcomers   map[string]time.Time // when each recently created file was announced
+	round       []string             // folders that the background sweep has yet to visit
+	scanCost    time.Duration
+	ready       bool
+	newPatterns bool // a .gitignore has changed since git was last asked
 }
 
 // rig holds what tests replace in order to inject a fault.

@@ -1,0 +1,80 @@
+package patch
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+// Encoding is how a text is stored in its file. The zero value is plain UTF-8.
+type Encoding int
+
+// The encodings that a document may have. All but UTF8 start with a byte order mark.
+const (
+	UTF8 Encoding = iota
+	UTF8BOM
+	UTF16LE
+	UTF16BE
+)
+
+var byteOrderMarks = [...]string{UTF8: "", UTF8BOM: "\xef\xbb\xbf", UTF16LE: "\xff\xfe", UTF16BE: "\xfe\xff"}
+
+// Decode returns a file's text. Encoding that text gives the same bytes back.
+func Decode(file []byte) (string, Encoding, error) {
+	if len(file) > MaxDocument {
+		return "", UTF8, &Error{Code: "too_large", Message: "the document is larger than 16 MiB", Hint: "Move old turns or pasted logs to another file."}
+	}
+	enc := UTF8
+	for e, mark := range byteOrderMarks {
+		if bytes.HasPrefix(file, []byte(mark)) {
+			enc = Encoding(e)
+		}
+	}
+	body := file[len(byteOrderMarks[enc]):]
+	text, bad := string(body), -1
+	if codec := enc.utf16(); codec != nil {
+		// The decoder replaces what it cannot read, so only the way back shows a fault.
+		text, _ = codec.NewDecoder().String(text)
+		if !bytes.Equal(enc.Encode(text), file) {
+			bad = max(0, strings.IndexRune(text, utf8.RuneError))
+		}
+	} else if !utf8.ValidString(text) {
+		for bad = 0; ; {
+			r, size := utf8.DecodeRuneInString(text[bad:])
+			if r == utf8.RuneError && size <= 1 {
+				break
+			}
+			bad += size
+		}
+	}
+	if bad < 0 {
+		bad = strings.IndexByte(text, 0) // UTF-16 without its mark, or not text at all
+	}
+	if bad >= 0 {
+		return "", enc, errorAt(strings.Count(text[:bad], "\n"), "bad_encoding",
+			"Save the file as UTF-8.", "the text is neither UTF-8 nor UTF-16 with a byte order mark")
+	}
+	return text, enc, nil
+}
+
+// Encode returns the bytes of a file that holds the text.
+func (e Encoding) Encode(text string) []byte {
+	if codec := e.utf16(); codec != nil {
+		text, _ = codec.NewEncoder().String(text) // cannot fail: UTF-16 holds every rune
+	}
+	mark := byteOrderMarks[e]
+	return append(append(make([]byte, 0, len(mark)+len(text)), mark...), text...)
+}
+
+func (e Encoding) utf16() encoding.Encoding {
+	switch e {
+	case UTF16LE:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case UTF16BE:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	}
+	return nil
+}

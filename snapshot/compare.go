@@ -1,0 +1,254 @@
+package snapshot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"docsync/patch"
+	"docsync/repair"
+)
+
+// Prompt is a run of new lines in the exchange, without marks and comments.
+type Prompt struct {
+	Line int    `json:"line"` // counts from 1
+	Text string `json:"text"`
+}
+
+// Baseline is what a turn would be about.
+type Baseline struct {
+	// Draft is the live text as a snapshot, with its new lines unanswered.
+	Draft Snapshot
+	// Changed is false if nothing here starts a turn.
+	Changed bool
+	Prompts []Prompt
+	// Diff is unified, by line, against the snapshot less its unanswered lines.
+	Diff string
+}
+
+// Baseline compares the live text with the snapshot. Comments, blank lines,
+// deleting whole turns and what a formatter changes start no turn.
+func (s Snapshot) Baseline(live repair.Repaired) Baseline {
+	doc := live.Document()
+	old, new := s.doc.Visible(), doc.Visible()
+	align := patch.Align(old, new)
+	b := Baseline{Draft: Snapshot{doc: doc, whole: s.whole}, Changed: s.whole}
+	isNew := make([]bool, doc.Len())
+	for _, i := range s.unanswered {
+		if j, ok := align.Line(i); ok {
+			isNew[j] = true
+		}
+	}
+	responses := s.doc.Responses()
+	turns := wholeTurns{s, responses}
+	for _, run := range align.Runs() {
+		asked := s.hasUnanswered(run.Old)
+		if run.Format && !asked {
+			continue
+		}
+		b.Changed = b.Changed || run.New.Len() == 0 && !turns.cover(run.Old)
+		rewordings := 0
+		for i := run.Old.Start; i < run.Old.End; i++ {
+			if old.Words(i) != "" && within(responses, i) && !s.hasUnanswered(patch.Span{Start: i, End: i + 1}) {
+				rewordings++
+			}
+		}
+		for j := run.New.Start; j < run.New.End; j++ {
+			if new.Words(j) != "" {
+				isNew[j], b.Changed = rewordings <= 0, true
+				rewordings--
+			}
+		}
+	}
+	for j, yes := range isNew {
+		if yes {
+			b.Draft.unanswered, b.Changed = append(b.Draft.unanswered, j), true
+		}
+	}
+	if b.Changed {
+		b.Prompts = b.Draft.Prompts()
+		before := shown(s.doc, s.unanswered)
+		if s.whole {
+			before = nil
+		}
+		b.Diff = unified(before, shown(doc, nil))
+	}
+	return b
+}
+
+func (s Snapshot) hasUnanswered(lines patch.Span) bool {
+	n, _ := slices.BinarySearch(s.unanswered, lines.Start)
+	return n < len(s.unanswered) && s.unanswered[n] < lines.End
+}
+
+func within(spans []patch.Span, line int) bool {
+	n, _ := slices.BinarySearchFunc(spans, line+1, func(s patch.Span, end int) int { return s.End - end })
+	return n < len(spans) && spans[n].Has(line)
+}
+
+type wholeTurns struct {
+	Snapshot
+	responses []patch.Span
+}
+
+// cover reports whether deleted lines were unanswered ones or whole turns. With
+// equal lines in two turns, a diff may place the deletion a little off, so the
+// span is also tried in every place where it would leave the same text.
+func (t wholeTurns) cover(deleted patch.Span) bool {
+	d := t.doc.Visible()
+	body, _ := d.Exchange()
+	var lines []int
+	first, size := 0, 0
+	for i := deleted.Start; i < deleted.End; i++ {
+		if d.Words(i) != "" && !t.hasUnanswered(patch.Span{Start: i, End: i + 1}) {
+			size++
+		}
+	}
+	if size == 0 {
+		return true
+	}
+	if !body.Has(deleted.Start) || !body.Has(deleted.End-1) {
+		return false
+	}
+	const reach = 200
+	for i := max(body.Start, deleted.Start-reach); i < deleted.End; i++ {
+		if d.Words(i) != "" && (i < deleted.Start || !t.hasUnanswered(patch.Span{Start: i, End: i + 1})) {
+			lines = append(lines, i)
+		}
+	}
+	for first = len(lines) - size; ; first-- {
+		last := lines[first+size-1]
+		endsTurn := within(t.responses, last) && !within(t.responses, last+1)
+		if n, starts := slices.BinarySearchFunc(t.responses, lines[first], func(s patch.Span, line int) int { return s.Start - line }); endsTurn && n < len(t.responses) && t.responses[n].Start <= last {
+			// A response deleted from under its prompt is no whole turn.
+			orphans := starts && first > 0 && !within(t.responses, lines[first-1])
+			if !orphans && (starts || !within(t.responses, lines[first])) {
+				return true
+			}
+		}
+		if first == 0 || d.Words(lines[first-1]) != d.Words(last) {
+			return false
+		}
+	}
+}
+
+// Prompts returns the unanswered lines of the exchange, joined where only blank lines part them.
+func (s Snapshot) Prompts() []Prompt {
+	d := s.doc.Visible()
+	body, _ := d.Exchange()
+	prompts := []Prompt{}
+	for n := 0; n < len(s.unanswered); n++ {
+		first := s.unanswered[n]
+		if !body.Has(first) {
+			continue
+		}
+		for n+1 < len(s.unanswered) && body.Has(s.unanswered[n+1]) && d.Trim(patch.Span{Start: s.unanswered[n] + 1, End: s.unanswered[n+1]}).Len() == 0 {
+			n++
+		}
+		var lines []string
+		for i := first; i <= s.unanswered[n]; i++ {
+			lines = append(lines, d.Words(i))
+		}
+		prompts = append(prompts, Prompt{first + 1, strings.Join(lines, "\n")})
+	}
+	return prompts
+}
+
+// Drift returns the bytes of the lines that the live text has gained plus
+// those that it has lost. Marks, boundaries, " (HEAD)" and line ends do not count.
+func (s Snapshot) Drift(live *patch.Document) (bytes int) {
+	if live.Text() == s.doc.Text() {
+		return 0
+	}
+	list := func(d *patch.Document) []string {
+		lines, boundaries := make([]string, 0, d.Len()), d.Boundaries()
+		for i := range d.Len() {
+			if len(boundaries) > 0 && boundaries[0].Line == i {
+				boundaries = boundaries[1:]
+			} else {
+				lines = append(lines, bare(d, i))
+			}
+		}
+		return lines
+	}
+	old, new := list(s.doc), list(live)
+	for _, run := range patch.Diff(old, new) {
+		for _, line := range slices.Concat(old[run.Old.Start:run.Old.End], new[run.New.Start:run.New.End]) {
+			bytes += len(line) + 1
+		}
+	}
+	return bytes
+}
+
+// bare is a line without its mark and " (HEAD)", but with its trailing spaces.
+func bare(d *patch.Document, i int) string {
+	line := d.Line(i)
+	if words := d.Words(i); d.Marked(i) || strings.HasSuffix(line, " (HEAD)") {
+		return words + line[len(strings.TrimRight(line, " \t")):]
+	}
+	return line
+}
+
+// Visible returns the text as an agent is shown it: without comments and boundaries.
+func (s Snapshot) Visible() string {
+	visible := s.doc.Visible()
+	var out strings.Builder
+	for i := range visible.Len() {
+		if visible.Words(i) != "" || s.doc.Words(i) == "" {
+			out.WriteString(visible.Line(i) + "\n")
+		}
+	}
+	return out.String()
+}
+
+// shown lists the lines that a diff compares, less some that are given in order.
+func shown(d *patch.Document, without []int) []string {
+	visible := d.Visible()
+	lines := make([]string, 0, d.Len())
+	for i := range d.Len() {
+		if len(without) > 0 && without[0] == i {
+			without = without[1:]
+		} else if visible.Words(i) != "" || d.Words(i) == "" {
+			lines = append(lines, bare(visible, i))
+		}
+	}
+	return lines
+}
+
+func unified(old, new []string) string {
+	const context = 3
+	var out strings.Builder
+	write := func(sign byte, lines []string) {
+		for _, line := range lines {
+			out.WriteByte(sign)
+			out.WriteString(line)
+			out.WriteByte('\n')
+		}
+	}
+	where := func(start, end int) string {
+		return fmt.Sprintf("%d,%d", start+min(1, end-start), end-start)
+	}
+	runs := patch.Diff(old, new)
+	if len(runs) > 0 {
+		out.WriteString("--- snapshot\n+++ document\n")
+	}
+	for len(runs) > 0 {
+		n := 1
+		for n < len(runs) && runs[n].Old.Start-runs[n-1].Old.End <= 2*context {
+			n++
+		}
+		first, last := runs[0], runs[n-1]
+		above, below := min(context, first.Old.Start), min(context, len(old)-last.Old.End)
+		fmt.Fprintf(&out, "@@ -%s +%s @@\n", where(first.Old.Start-above, last.Old.End+below), where(first.New.Start-above, last.New.End+below))
+		at := first.Old.Start - above
+		for _, run := range runs[:n] {
+			write(' ', old[at:run.Old.Start])
+			write('-', old[run.Old.Start:run.Old.End])
+			write('+', new[run.New.Start:run.New.End])
+			at = run.Old.End
+		}
+		write(' ', old[at:at+below])
+		runs = runs[n:]
+	}
+	return out.String()
+}

@@ -27,6 +27,13 @@ type edit struct {
 	from, to entry
 }
 
+func pathsOf(edits []edit) (paths []string) {
+	for _, e := range edits {
+		paths = append(paths, e.Path)
+	}
+	return paths
+}
+
 // checkChanges returns the changes' paths, if they are sound and do not overlap.
 func checkChanges(changes []Change) ([]string, error) {
 	var paths []string
@@ -52,10 +59,7 @@ func checkChanges(changes []Change) ([]string, error) {
 }
 
 // checkRoom refuses a path at which t cannot hold a regular file.
-func (r *Repository) checkRoom(s settings, t *tree, file string) error {
-	if err := r.checkPlace(file); err != nil {
-		return err
-	}
+func checkRoom(s settings, t *tree, file string) error {
 	at, e, in := t.find(file)
 	if e.id != "" && (at != file || !e.isFile()) {
 		return inTheWay(file, at, e)

@@ -133,7 +133,7 @@ func (j *commitJob) build(ctx context.Context) (b built, err error) {
 	b.objects = j.builder()
 	root := b.parent.root
 	for _, c := range j.request.Changes {
-		if err := j.checkRoom(b.settings, root, c.Path); err != nil {
+		if err := cmp.Or(j.checkPlace(c.Path), checkRoom(b.settings, root, c.Path)); err != nil {
 			return b, err
 		}
 		from := root.file(c.Path)
@@ -253,6 +253,9 @@ func (j *commitJob) prepareIndex(ctx context.Context, b built) (nextIndex, error
 		return next, err
 	}
 	for _, e := range b.edits {
+		if was := before[e.Path]; was.mode == submoduleMode {
+			return next, inTheWay(e.Path, e.Path, was.entry)
+		}
 		// `git rm --cached` and an ignore rule are how people stop tracking a file.
 		if e.from.id != "" && !e.Remove && before[e.Path].id == "" {
 			if err := j.checkNotIgnored(ctx, e.Path); err != nil {
@@ -260,7 +263,7 @@ func (j *commitJob) prepareIndex(ctx context.Context, b built) (nextIndex, error
 			}
 		}
 	}
-	return next, next.keepFlags(ctx, b.edits, before)
+	return next, next.keepMarks(ctx, b.edits, before)
 }
 
 func (j *commitJob) reflogMessage(b built) string {

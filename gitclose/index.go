@@ -1,6 +1,7 @@
 package gitclose
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -115,42 +116,91 @@ func (n nextIndex) update(ctx context.Context, args ...string) error {
 	return err
 }
 
-// apply uses --cacheinfo because --index-info silently drops any staged entry
-// that is in a path's way.
+// apply makes the edits. Where the work tree holds the same content, it also has
+// git note the file's size and times, without which `git reset --keep` and
+// `git diff-files` take the file for modified.
 func (n nextIndex) apply(ctx context.Context, edits []edit) error {
 	for some := range slices.Chunk(edits, pathsPerCall) {
-		args, removed := []string{"--add"}, []string{"--force-remove", "--"}
+		var saved []string
 		for _, e := range some {
-			if e.Remove {
-				removed = append(removed, e.Path)
-			} else {
-				args = append(args, "--cacheinfo", fmt.Sprintf("%o,%s,%s", uint32(e.to.mode), e.to.id, e.Path))
+			if !e.Remove && holds(n.onDisk(e.Path), e.Content) {
+				saved = append(saved, e.Path)
 			}
 		}
-		if err := n.update(ctx, append(args, removed...)...); err != nil {
+		// git reads those files itself to do so, and they may have been saved
+		// again by then. So the result counts only if it is the one intended.
+		if len(saved) > 0 {
+			n.reached("compared")
+			if n.put(ctx, some, append([]string{"--info-only", "--"}, saved...)...) == nil && n.shows(ctx, some) {
+				continue
+			}
+		}
+		if err := n.put(ctx, some); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// keepFlags puts back the marks that replacing an entry clears.
-func (n nextIndex) keepFlags(ctx context.Context, edits []edit, before map[string]indexEntry) error {
+func holds(name string, content []byte) bool {
+	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(content)) {
+		return false
+	}
+	found, err := os.ReadFile(name)
+	return err == nil && bytes.Equal(found, content)
+}
+
+// put uses --cacheinfo because --index-info silently drops any staged entry that
+// is in a path's way.
+func (n nextIndex) put(ctx context.Context, edits []edit, more ...string) error {
+	args, removed := []string{"--add"}, []string{"--force-remove", "--"}
+	for _, e := range edits {
+		if e.Remove {
+			removed = append(removed, e.Path)
+		} else {
+			args = append(args, "--cacheinfo", fmt.Sprintf("%o,%s,%s", uint32(e.to.mode), e.to.id, e.Path))
+		}
+	}
+	if len(removed) > 2 {
+		if err := n.update(ctx, removed...); err != nil {
+			return err
+		}
+	}
+	return n.update(ctx, append(args, more...)...)
+}
+
+func (n nextIndex) shows(ctx context.Context, edits []edit) bool {
+	entries, err := n.indexEntries(ctx, n.name, pathsOf(edits))
+	return err == nil && !slices.ContainsFunc(edits, func(e edit) bool { return entries[e.Path].entry != e.to })
+}
+
+// keepMarks puts back what replacing an entry clears: its flags, and a change
+// of mode that is staged.
+func (n nextIndex) keepMarks(ctx context.Context, edits []edit, before map[string]indexEntry) (err error) {
 	for _, e := range edits {
 		was := before[e.Path]
-		for flag, set := range map[string]bool{"--skip-worktree": was.skipWorktree, "--assume-unchanged": was.assumeUnchanged} {
-			if set && !e.Remove {
-				if err := n.update(ctx, flag, "--", e.Path); err != nil {
-					return err
-				}
-			}
+		if e.Remove || !was.isFile() {
+			continue
+		}
+		if e.from.id != "" && was.mode != e.to.mode {
+			e.to.mode = was.mode
+			err = n.put(ctx, []edit{e})
+		}
+		if err == nil && was.skipWorktree {
+			err = n.update(ctx, "--skip-worktree", "--", e.Path)
+		}
+		if err == nil && was.assumeUnchanged {
+			err = n.update(ctx, "--assume-unchanged", "--", e.Path)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 func (n nextIndex) install() error {
-	if !exists(n.name) { // no index before, and nothing to put in one
+	if !exists(n.name) && !exists(n.target) { // no index before, and nothing to put in one
 		return nil
 	}
 	return os.Rename(n.name, n.target)

@@ -76,10 +76,11 @@ func (r *Repository) recover() {
 	if marked(r.index + ".lock") {
 		_ = os.Remove(r.index + ".lock")
 	}
-	files, _ := os.ReadDir(filepath.Dir(r.index))
+	// An index elsewhere may share its folder with another repository's.
+	files, _ := os.ReadDir(r.GitDir)
 	for _, file := range files {
 		if strings.HasPrefix(file.Name(), privatePrefix) {
-			_ = os.Remove(filepath.Join(filepath.Dir(r.index), file.Name()))
+			_ = os.Remove(filepath.Join(r.GitDir, file.Name()))
 		}
 	}
 }

@@ -63,11 +63,14 @@ func (r *Repository) Stage(ctx context.Context, changes []Change) error {
 }
 
 func (r *Repository) checkStageable(v survey, c Change, staged indexEntry) error {
+	if err := r.checkPlace(c.Path); err != nil {
+		return err
+	}
 	switch {
 	case staged.unmerged:
 		return unmerged(c.Path)
 	case staged.id == "":
-		if err := r.checkRoom(v.settings, v.parent.root, c.Path); err != nil {
+		if err := checkRoom(v.settings, v.parent.root, c.Path); err != nil {
 			return err
 		}
 	case !staged.isFile():
@@ -94,11 +97,7 @@ func (r *Repository) stageInRealIndex(ctx context.Context, s settings, edits []e
 	if !strings.HasPrefix(filepath.Base(r.index), "next-index-") || !exists(pending) {
 		return nil
 	}
-	var paths []string
-	for _, e := range edits {
-		paths = append(paths, e.Path)
-	}
-	before, err := r.indexEntries(ctx, pending, paths)
+	before, err := r.indexEntries(ctx, pending, pathsOf(edits))
 	if err != nil {
 		return err
 	}
@@ -119,7 +118,7 @@ func (r *Repository) rewriteIndex(ctx context.Context, s settings, index string,
 	if err := next.apply(ctx, edits); err != nil {
 		return err
 	}
-	if err := next.keepFlags(ctx, edits, before); err != nil {
+	if err := next.keepMarks(ctx, edits, before); err != nil {
 		return err
 	}
 	r.reached("prepared")

@@ -12,6 +12,11 @@ func runCommand(ctx context.Context, p *process, a *answer, b Brief) *Error {
 		_, _ = io.WriteString(p.stdin, b.prompt(false))
 		p.stdin.Close()
 	}()
+	go func() {
+		// Waiting for the children of an agent that has finished is not silence.
+		<-p.exited
+		a.quiet.excuse()
+	}()
 	buffer := make([]byte, 32<<10)
 	for ctx.Err() == nil {
 		n, readErr := p.Read(buffer)

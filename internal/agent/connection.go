@@ -86,15 +86,21 @@ func (c *connection) close() {
 }
 
 func (c *connection) read() *Error {
-	lines := bufio.NewScanner(c.process)
-	lines.Buffer(nil, longestLine)
-	for lines.Scan() && c.ctx.Err() == nil {
-		if err := c.receive(lines.Bytes()); err != nil {
-			return err
+	// Not a bufio.Scanner, which takes quadratic time on a long line.
+	output := bufio.NewReaderSize(c.process, 64<<10)
+	var line []byte
+	for c.ctx.Err() == nil {
+		part, more, err := output.ReadLine()
+		if line = append(line, part...); len(line) > longestLine {
+			return tooLong(longestLine)
 		}
-	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return tooLong(longestLine)
+		if more {
+			continue
+		}
+		if failure := c.receive(line); failure != nil || err != nil {
+			return failure
+		}
+		line = line[:0]
 	}
 	return nil
 }

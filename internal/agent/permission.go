@@ -1,12 +1,12 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -118,17 +118,28 @@ func (t tool) detail() string {
 		}
 	}
 	var parts []string
-	var fields map[string]any
-	_ = json.Unmarshal(t.input, &fields) // input of another shape has no command
-	if command, ok := fields["command"].(string); ok && len(fields) == 1 {
-		parts = append(parts, command)
-	} else if len(diffs) == 0 || fields["command"] != nil {
-		var indented bytes.Buffer
-		if json.Indent(&indented, t.input, "", "  ") == nil && indented.String() != "{}" {
-			parts = append(parts, indented.String())
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(t.input, &fields) != nil && len(t.input) > 0 {
+		parts = append(parts, showValue(t.input))
+	}
+	command, runs := fields["command"]
+	if runs {
+		parts = append(parts, showValue(command))
+		delete(fields, "command")
+	}
+	if runs || len(diffs) == 0 {
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			parts = append(parts, name+": "+showValue(fields[name]))
 		}
 	}
 	return strings.Join(slices.Concat(parts, diffs, notes), "\n")
+}
+
+// showValue shows a string without JSON's quoting, and any other value with it.
+func showValue(value json.RawMessage) string {
+	var text string
+	_ = json.Unmarshal(value, &text)
+	return cmp.Or(text, string(value))
 }
 
 // showDiff shows an edit as one hunk, from its first changed line to its last.

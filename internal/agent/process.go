@@ -28,6 +28,7 @@ type process struct {
 	errorsEnded chan struct{} // so has every child that shared its standard error
 	ending      sync.Once
 	ended       atomic.Bool
+	lingered    time.Duration // in Read, since the end
 }
 
 // start runs args, and calls heard whenever they print something.
@@ -79,10 +80,12 @@ func (p *process) launch() error {
 }
 
 func (p *process) Read(b []byte) (int, error) {
-	// A child that left the group may hold the pipe open. The deadline is for
-	// each read, so that a slow reader still gets all that was written.
+	// A child that left the group may hold the pipe open, and go on writing. Only
+	// time spent in here counts, so a slow reader still gets the whole answer.
 	if p.ended.Load() {
-		_ = p.stdout.SetReadDeadline(time.Now().Add(grace))
+		began := time.Now()
+		defer func() { p.lingered += time.Since(began) }()
+		_ = p.stdout.SetReadDeadline(began.Add(grace - p.lingered))
 	}
 	n, err := p.stdout.Read(b)
 	if err != nil {

@@ -48,9 +48,9 @@ func (p Pane) identity() string { return p.Server + " " + p.ID + " " + p.PID }
 // FindPane resolves a tmux target. The socket is a path, or a name as for
 // tmux -L, or empty for the server that env leads to.
 func FindPane(ctx context.Context, env []string, socket, target string) (Pane, error) {
-	// tmux reads an empty target as "whichever pane is current", and a final
-	// semicolon as the start of another command.
-	if target == "" || strings.HasSuffix(target, ";") {
+	// tmux takes an empty target, or a stray flag, for whichever pane is current,
+	// and a final semicolon for the start of another command.
+	if target == "" || target[0] == '-' || strings.HasSuffix(target, ";") {
 		return Pane{}, fail("no_pane", listPanes, "%q does not name a tmux pane", target)
 	}
 	socket = expandHome(socket, env)

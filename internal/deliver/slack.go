@@ -213,6 +213,9 @@ func settleSlack(state State, landed bool) *Failure {
 	if !s.load() && landed {
 		s.turn = post{Shows: Answered}
 	}
+	if i, copied := s.turn.Intent, s.document.Progress.Intent; i != nil && copied != nil && i.Tag != "" && i.Tag == copied.Tag {
+		s.turnID = s.document.Turn
+	}
 	// A turn's intent is settled before the root is touched, so it is the one
 	// that was asked about.
 	p := &s.turn

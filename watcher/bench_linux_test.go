@@ -42,25 +42,25 @@ func BenchmarkBesideWatchman(b *testing.B) {
 
 	contenders := []struct {
 		name  string
-		start func() contender
+		start func(root string) contender
 	}{
-		{"watchman", func() contender { return startWatchman(b, root, "{}") }},
-		{"watchman-settle-1ms", func() contender { return startWatchman(b, root, `{"settle": 1}`) }},
-		{"all-files", func() contender { return startChild(b, root, "all") }},
-		{"markdown", func() contender { return startChild(b, root, "markdown") }},
+		{"watchman", func(root string) contender { return startWatchman(b, root, "{}") }},
+		{"watchman-settle-1ms", func(root string) contender { return startWatchman(b, root, `{"settle": 1}`) }},
+		{"all-files", func(root string) contender { return startChild(b, root, "all") }},
+		{"markdown", func(root string) contender { return startChild(b, root, "markdown") }},
 	}
 	// The contenders take turns, so that other load on the machine falls on all alike.
 	ready := map[string][]time.Duration{}
 	for range 9 {
 		for _, c := range contenders {
-			running := c.start()
+			running := c.start(root)
 			ready[c.name] = append(ready[c.name], running.ready)
 			running.stop()
 		}
 	}
 	for _, c := range contenders {
 		b.Run(c.name, func(b *testing.B) {
-			running := c.start()
+			running := c.start(root)
 			defer running.stop()
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(medianMillis(ready[c.name]), "ready-ms")
@@ -70,6 +70,9 @@ func BenchmarkBesideWatchman(b *testing.B) {
 			time.Sleep(idle)
 			b.ReportMetric(100*float64(cpuTime(b, running.pid)-before)/float64(idle), "idle-%cpu")
 			b.ReportMetric(peakMiB(b, running.pid), "peak-MiB")
+			empty := c.start(b.TempDir())
+			defer empty.stop()
+			b.ReportMetric(peakMiB(b, empty.pid), "empty-MiB")
 		})
 	}
 }

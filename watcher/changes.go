@@ -23,9 +23,6 @@ func (c *change) arrived() bool { return c.now.exists && c.now.id != c.was.id }
 
 // note is told of each update to the inventory, with mu held.
 func (w *Watcher) note(p string, old, now stamp) {
-	if !w.ready {
-		return
-	}
 	c := w.pending[p]
 	if c == nil {
 		if old.differs(now) {

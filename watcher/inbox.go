@@ -97,13 +97,21 @@ func (in *inbox) takeHints() (due []hint, next time.Time) {
 	now := time.Now()
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	for p, h := range in.hints {
+	var oldestMove time.Time
+	for _, h := range in.hints {
 		if h.due.After(now) {
-			next = earlier(next, h.due)
-			continue
+			if next = earlier(next, h.due); h.moved {
+				oldestMove = earlier(oldestMove, h.first)
+			}
 		}
-		due = append(due, h)
-		delete(in.hints, p)
+	}
+	for p, h := range in.hints {
+		// The far end of a move must not be looked at before the near end.
+		overtakes := h.moved && !oldestMove.IsZero() && !h.first.Before(oldestMove)
+		if !h.due.After(now) && !overtakes {
+			due = append(due, h)
+			delete(in.hints, p)
+		}
 	}
 	return due, next
 }

@@ -29,7 +29,7 @@ func (w *Watcher) run() {
 	if !w.opts.Poll {
 		w.startNotifier()
 	}
-	w.scan()
+	w.firstScan()
 	waiters := w.serve(nil) // so that a file kept by now is part of the first scan
 	if w.ctx.Err() != nil {
 		return
@@ -204,7 +204,9 @@ func (w *Watcher) tick() {
 			w.look(p)
 		}
 	}
-	for p := range w.links {
+	links := w.links
+	w.links = map[string]bool{} // a look puts back each that is still there
+	for p := range links {
 		w.look(p)
 	}
 	maps.DeleteFunc(w.newcomers, func(_ string, since time.Time) bool {

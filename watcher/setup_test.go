@@ -2,6 +2,7 @@ package watcher
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -39,6 +40,7 @@ func TestMain(m *testing.M) {
 	}
 	os.Setenv("HOME", home)
 	os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	_ = flag.Set("test.parallel", "12") // these tests mostly wait
 	m.Run()
 }
 
@@ -141,7 +143,7 @@ func inBothModes(t *testing.T, test func(*testing.T, Options)) {
 // A trial is a watcher on a real folder, with a log of its events.
 type trial struct {
 	*Watcher
-	t       *testing.T
+	t       testing.TB
 	reading sync.Mutex // held to make the reader slow
 
 	mu       sync.Mutex
@@ -151,7 +153,7 @@ type trial struct {
 	isReady  bool
 }
 
-func watch(t *testing.T, root string, o Options, faults ...func(*rig)) *trial {
+func watch(t testing.TB, root string, o Options, faults ...func(*rig)) *trial {
 	t.Helper()
 	r := defaultRig()
 	for _, fault := range faults {
@@ -183,16 +185,24 @@ func watch(t *testing.T, root string, o Options, faults ...func(*rig)) *trial {
 	return tr
 }
 
-// dropping loses every notification while deaf is set.
-func dropping(deaf *atomic.Bool) func(*rig) {
-	return func(r *rig) {
-		r.relay = func(e fsnotify.Event) []fsnotify.Event {
-			if deaf.Load() {
-				return nil
-			}
+// A loss drops every notification that some action causes.
+type loss struct{ active atomic.Bool }
+
+func (l *loss) install(r *rig) {
+	r.relay = func(e fsnotify.Event) []fsnotify.Event {
+		if !l.active.Load() {
 			return []fsnotify.Event{e}
 		}
+		l.active.Store(filepath.Base(e.Name) != "end-of-loss")
+		return nil
 	}
+}
+
+func (l *loss) during(tr *trial, act func()) {
+	l.active.Store(true)
+	act()
+	tr.link("nowhere", "end-of-loss")
+	eventually(tr.t, "the notifications have been dropped", func() bool { return !l.active.Load() })
 }
 
 func neverNotified(r *rig) { r.relay = func(fsnotify.Event) []fsnotify.Event { return nil } }

@@ -26,11 +26,12 @@ type status struct {
 
 func mix(a, b, c uint64) uint64 { return maphash.Comparable(seed, [3]uint64{a, b, c}) }
 
-// A stamp is what the inventory remembers of a file.
+// A stamp is what the inventory remembers of a file. The hashes are short to save
+// memory; two of them would have to collide at once to hide a write.
 type stamp struct {
 	id      uint64
-	version uint64 // made from size and mtime
-	sum     uint64 // of the text, if it was read; else 0
+	version uint32 // made from size and mtime
+	sum     uint32 // of the text, if it was read; else 0
 	ctime   uint32 // hashed; it gives away a write whose mtime was put back
 	exists  bool
 	unique  bool // no file made later can have this id
@@ -54,7 +55,7 @@ func (s status) stamp() stamp {
 	now, tick := time.Now().UnixNano(), s.clockTick()
 	return stamp{
 		id:      s.id,
-		version: mix(uint64(s.size), uint64(s.mtime), s.target),
+		version: uint32(mix(uint64(s.size), uint64(s.mtime), s.target)),
 		ctime:   uint32(mix(uint64(s.ctime), 0, 0)),
 		exists:  true,
 		unique:  s.birth != 0 && time.Duration(now-s.birth) > tick,
@@ -101,7 +102,7 @@ func throughLink(name string, link status) (status, error) {
 var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // digest hashes a file's text, or returns 0.
-func digest(name string, size int64) uint64 {
+func digest(name string, size int64) uint32 {
 	if size > maxDigest {
 		return 0
 	}
@@ -117,7 +118,7 @@ func digest(name string, size int64) uint64 {
 	if _, err := io.CopyBuffer(&h, io.LimitReader(f, size), buf[:]); err != nil {
 		return 0
 	}
-	return h.Sum64() | 1
+	return uint32(h.Sum64()) | 1
 }
 
 // openToRead cannot hang on a file that has just been replaced by a pipe.

@@ -45,8 +45,8 @@ type directory struct{ fd int }
 
 func (d *directory) close() { _ = unix.Close(d.fd) }
 
-// readDirectory does the work of os.ReadDir with two allocations for each folder
-// instead of two for each file. Garbage decides how much memory a scan leaves.
+// readDirectory does the work of os.ReadDir with half of the allocations, and
+// keeps the descriptor. Garbage decides how much memory a scan leaves behind.
 func readDirectory(name string) (*directory, []entry, error) {
 	d := &directory{}
 	err := uninterrupted(func() (err error) {

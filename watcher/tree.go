@@ -29,11 +29,6 @@ type folder struct {
 	warned   bool
 }
 
-type file struct {
-	name string
-	stamp
-}
-
 // scope says which of a folder's files can be tracked. Each is narrower than
 // the one before, and a folder's is never wider than its parent's.
 type scope uint8
@@ -56,10 +51,6 @@ func (f *folder) child(name string) string {
 		return name
 	}
 	return f.path + "/" + name
-}
-
-func (f *folder) find(name string) (int, bool) {
-	return slices.BinarySearchFunc(f.files, name, func(e file, name string) int { return strings.Compare(e.name, name) })
 }
 
 func listed(entries []entry, name string) bool {
@@ -90,8 +81,8 @@ func (w *Watcher) look(p string) {
 	case absent(err), err == nil && !w.spelledSo(f, name):
 		w.dropFile(f, name)
 		w.dropFolder(w.folders[p])
-	case err == nil:
-		w.place(f, nil, entry{name, info.mode}, false)
+	case err == nil && w.classify(f, entry{name, info.mode}, false):
+		w.record(f, name, info)
 	}
 }
 
@@ -124,7 +115,6 @@ func (w *Watcher) visit(f *folder, deep bool) {
 			"cannot read the folder %q (%v); changes in it are reported once it is readable", f.path, err))
 		return
 	}
-	defer dir.close()
 	deep = w.readRules(f, entries) || deep || f.id != id || f.warned
 	f.warned = false
 
@@ -138,13 +128,11 @@ func (w *Watcher) visit(f *folder, deep bool) {
 			w.dropFolder(sub)
 		}
 	}
-	for _, e := range entries {
-		w.place(f, dir, e, deep)
-	}
-	if cap(f.files) > len(f.files)+1 {
-		w.mu.Lock()
-		f.files = append(make([]file, 0, len(f.files)), f.files...)
-		w.mu.Unlock()
+	tracked := slices.DeleteFunc(entries, func(e entry) bool { return !w.classify(f, e, deep) })
+	if w.backlog == nil || len(tracked) == 0 {
+		w.recordAll(listing{f, dir, tracked})
+	} else {
+		w.backlog <- listing{f, dir, tracked}
 	}
 }
 
@@ -189,21 +177,23 @@ func (w *Watcher) readRules(f *folder, entries []entry) bool {
 	return true
 }
 
-// place classifies one entry of f and records it. dir is f held open, or nil.
-func (w *Watcher) place(f *folder, dir *directory, e entry, deep bool) {
+// classify reports whether an entry of f is a file to record, and deals with it if not.
+func (w *Watcher) classify(f *folder, e entry, deep bool) bool {
 	p := f.child(e.name)
 	isLink := e.mode&fs.ModeSymlink != 0
 	if e.mode.IsDir() || isLink && w.kept.reaches(p) && !w.kept[p] {
 		w.dropFile(f, e.name)
 		w.placeFolder(f, p, w.scopeOf(f, p, isLink), deep)
-		return
+		return false
 	}
 	w.dropFolder(w.folders[p])
-	if (e.mode.IsRegular() || isLink) && w.tracks(f, p) {
-		w.placeFile(f, dir, e.name, p)
-	} else {
+	tracked := (e.mode.IsRegular() || isLink) && w.tracks(f, p)
+	if !tracked {
 		w.dropFile(f, e.name)
+	} else if isLink {
+		w.links[p] = true // a dangling one too: its target may come back
 	}
+	return tracked
 }
 
 func (w *Watcher) tracks(f *folder, p string) bool {
@@ -247,77 +237,14 @@ func (w *Watcher) placeFolder(parent *folder, p string, s scope, deep bool) {
 	}
 }
 
-func (w *Watcher) placeFile(f *folder, dir *directory, name, p string) {
-	var info status
-	var err error
-	if dir != nil {
-		info, err = stat(dir, name, false)
-	} else {
-		info, err = stat(nil, w.abs(p), false)
-	}
-	isLink := err == nil && info.mode&fs.ModeSymlink != 0
-	if isLink {
-		info, err = throughLink(w.abs(p), info)
-	}
-	switch {
-	case absent(err), err == nil && !info.mode.IsRegular():
-		w.dropFile(f, name)
-	case err == nil:
-		w.record(f, name, p, info)
-		delete(w.links, p)
-	}
-	if isLink {
-		w.links[p] = true // a dangling one too: its target may come back
-	}
-}
-
-func (w *Watcher) record(f *folder, name, p string, info status) {
-	i, existed := f.find(name)
-	now, old := info.stamp(), stamp{}
-	if existed {
-		if old = f.files[i].stamp; old.vouchesFor(now) {
-			return
-		}
-	}
-	if now.fresh || old.fresh || w.ready && info.recent() {
-		now.sum = digest(w.abs(p), info.size)
-	}
-	if now.fresh {
-		w.in.remind(p, info.clockTick())
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if existed {
-		f.files[i].stamp = now
-	} else {
-		f.files = slices.Insert(f.files, i, file{strings.Clone(name), now})
-	}
-	w.note(p, old, now)
-}
-
-func (w *Watcher) dropFile(f *folder, name string) {
-	if len(w.links) > 0 {
-		delete(w.links, f.child(name))
-	}
-	i, ok := f.find(name)
-	if !ok {
-		return
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.note(f.child(name), f.files[i].stamp, stamp{})
-	f.files = slices.Delete(f.files, i, i+1)
-}
-
 func (w *Watcher) addFolder(parent *folder, p string) *folder {
 	f := &folder{path: p, parent: parent}
 	if parent != nil {
-		f.path = strings.Clone(p)
 		parent.folders = append(parent.folders, f)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.folders[f.path] = f
+	w.folders[p] = f
 	return f
 }
 

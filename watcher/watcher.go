@@ -71,8 +71,8 @@ type Watcher struct {
 	out     *outbox
 	git     *repository
 
-	// Only the goroutine in run changes anything below. It takes mu to change
-	// what Files reads, and never holds it across a system call.
+	// All below belongs to the goroutine in run. It takes mu to change what
+	// Files reads, and never holds it across a system call.
 	mu      sync.Mutex
 	folders map[string]*folder // by path; the root is "."
 	pending map[string]*change // where the inventory differs from what was announced
@@ -83,6 +83,7 @@ type Watcher struct {
 	links       map[string]bool      // tracked symlinks, whose targets change without a hint
 	newcomers   map[string]time.Time // when each recently created file was announced
 	round       []string             // folders that the background sweep has yet to visit
+	backlog     chan listing         // set during the first scan
 	scanCost    time.Duration
 	ready       bool
 	newPatterns bool // a .gitignore has changed since git was last asked

@@ -220,12 +220,10 @@ func (j *commitJob) publish(ctx context.Context, b built) (err error) {
 		if branch, err := j.branch(ctx); err != nil || branch != b.branch {
 			return cmp.Or(err, errMoved)
 		}
-		// RACE: `git commit` reads the index before it locks it. If it is held up
-		// there from before this line until the lock is gone, it writes the old
-		// entry back and then fails, which leaves the change staged in reverse.
 		if err := next.install(); err != nil {
 			return err
 		}
+		defer j.outwaitReaders()
 		j.reached("installed")
 	}
 	if err := update.commit(); err != nil {

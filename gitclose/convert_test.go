@@ -55,7 +55,8 @@ func TestFilters(t *testing.T) {
 		},
 		"named outside the sparse checkout": func(f *fixture) {
 			f.sh(rot13 + "git sparse-checkout set --sparse-index far")
-			f.refusesUntil(doc, FilterFailed, "git sparse-checkout add", "git sparse-checkout add notes")
+			// With a sparse index, git 2.56's own `git add` leaves fsck a missing tree to report.
+			f.refusesUntil(doc, FilterFailed, "git sparse-checkout add", "git sparse-checkout add notes && git sparse-checkout reapply --no-sparse-index")
 		},
 		"added after the first commit": func(f *fixture) {
 			r := f.open()

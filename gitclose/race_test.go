@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"strconv"
 	"strings"
@@ -25,11 +26,28 @@ func TestRacingAUser(t *testing.T) {
 		r := f.seed().open()
 		var theirs []string
 		ctx, stop := context.WithCancel(f.Context())
+
+		// Shut out by a lock, the user tries again at a random step of ours. Spinning
+		// would spend the processor on attempts that all fail at the same point.
+		retry, random := make(chan struct{}), rand.New(rand.NewPCG(1, 2))
+		r.reached = func(step string) {
+			if step != "outwaiting" && random.IntN(8) == 0 {
+				select {
+				case retry <- struct{}{}:
+				default:
+				}
+			}
+		}
 		var user sync.WaitGroup
 		user.Go(func() {
 			for i := 0; ctx.Err() == nil; i++ {
-				if _, err := f.try("echo $1 >staged.txt && git add staged.txt && git commit -qm theirs-$1", strconv.Itoa(i)); err == nil {
+				if _, err := f.try("echo $1 >staged.txt; git add staged.txt || true; git commit -qm theirs-$1", strconv.Itoa(i)); err == nil {
 					theirs = append(theirs, strconv.Itoa(i))
+					continue
+				}
+				select {
+				case <-retry:
+				case <-ctx.Done():
 				}
 			}
 		})

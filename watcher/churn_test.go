@@ -164,3 +164,31 @@ func TestChurn(t *testing.T) {
 		}
 	}
 }
+
+// Every write has the same size, and many fall within one tick of the clock.
+func TestReaderEndsUpWithTheLastText(t *testing.T) {
+	inBothModes(t, func(t *testing.T, o Options) {
+		root, r := tree(t), rand.New(rand.NewPCG(1, 3))
+		tr := watch(t, root, o, hasty)
+		written, read := map[string]string{}, map[string]string{}
+		catchUp := func() bool {
+			for _, e := range tr.log {
+				text, _ := os.ReadFile(tr.abs(e.Path))
+				read[e.Path] = string(text)
+			}
+			tr.log = nil
+			return maps.Equal(read, written)
+		}
+		for step := range 1000 {
+			name, text := fmt.Sprint("d/", r.IntN(3)), fmt.Sprintf("%04d", step)
+			if r.IntN(4) == 0 {
+				tr.put(name, text)
+			} else {
+				write(t, root, name, text)
+			}
+			if written[name] = text; step%20 == 19 {
+				tr.until("the reader has the last text", catchUp)
+			}
+		}
+	})
+}

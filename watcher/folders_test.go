@@ -49,7 +49,7 @@ func TestFolders(t *testing.T) {
 		{"renamed, then removed", []string{"a/b/f.md", "g.md"},
 			func(tr *trial) { tr.move("a", "z"); tr.remove("z") },
 			[]string{"removed a/b/f.md"}},
-		{"away and back", []string{"a/b/f.md"},
+		{"away and back", []string{"a/b/f.md", "a/g.md"},
 			func(tr *trial) { tr.move("a", "../a"); tr.move("../a", "a") },
 			nil},
 	} {

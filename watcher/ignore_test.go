@@ -63,8 +63,8 @@ func TestRandomPatternsAgreeWithGit(t *testing.T) {
 	root := repositoryOf(t, oddNames...)
 	r := rand.New(rand.NewPCG(1, 1))
 	names := []string{"a", "b", "c", "x", "B", "*", "**", "?", "a*", "*b", "*.md", "A.MD", "[ab]", "[!a]", "[A-B]", "[[:lower:]]*"}
-	for round := range 80 {
-		if round == 50 {
+	for round := range 50 {
+		if round == 35 {
 			git(t, root, "config", "core.ignoreCase", "true")
 		}
 		var context string

@@ -121,3 +121,14 @@ func TestInodeReuseWhenBirthCannotTell(t *testing.T) {
 		}
 	}
 }
+
+func TestFarEndOfAMoveWaitsForTheNearEnd(t *testing.T) {
+	t.Parallel()
+	in := newInbox()
+	in.notify("from", true, rig{quiet: time.Hour, grace: time.Hour})
+	in.notify("to", true, rig{grace: time.Hour})
+	in.notify("written", false, rig{grace: time.Hour})
+	if due, _ := in.takeHints(); len(due) != 1 || due[0].path != "written" {
+		t.Fatal(due)
+	}
+}

@@ -185,7 +185,7 @@ func TestRealSaves(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			need(t, p.name, p.source)
 			inBothModes(t, func(t *testing.T, o Options) {
-				tr := watch(t, editedRepository(t), o, func(r *rig) { r.grace = 500 * time.Millisecond })
+				tr := watch(t, editedRepository(t), o, patient)
 				for round := range 3 {
 					command(t, tr.root, p.name, p.args(round)...)
 					tr.expectOneSave()
@@ -196,7 +196,7 @@ func TestRealSaves(t *testing.T) {
 }
 
 // BenchmarkRealSaves counts the events of real saves with the delays that users
-// get. The tests lengthen the grace, so that a busy machine cannot fail them.
+// get. The tests lengthen them, so that a busy machine cannot fail them.
 func BenchmarkRealSaves(b *testing.B) {
 	for name, p := range programs() {
 		b.Run(name, func(b *testing.B) {

@@ -86,10 +86,14 @@ func TestSweepFindsWhatWasNeverNotified(t *testing.T) {
 
 func TestWriteThatKeepsSizeAndMtime(t *testing.T) {
 	inBothModes(t, func(t *testing.T, o Options) {
-		tr := watch(t, tree(t, "a.md"), o)
+		tr := watch(t, aged(t, tree(t, "a.md")), o, patient)
 		info, err := os.Stat(tr.abs("a.md"))
 		must(t, err)
-		write(t, tr.root, "a.md", strings.Repeat("x", int(info.Size())))
+		f, err := os.OpenFile(tr.abs("a.md"), os.O_WRONLY, 0)
+		must(t, err)
+		defer f.Close()
+		_, err = f.WriteString("other")
+		must(t, err)
 		must(t, os.Chtimes(tr.abs("a.md"), time.Time{}, info.ModTime()))
 		tr.await("changed a.md")
 	})

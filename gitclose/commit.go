@@ -34,7 +34,7 @@ const maxAttempts = 10
 // their turn. If someone else commits meanwhile, it starts again on top of that.
 //
 // If the process dies, the changes are at worst staged but not committed, and
-// the same call again makes the commit unless it was made.
+// the same call again never makes a second commit.
 func (r *Repository) Commit(ctx context.Context, c Commit) (Result, error) {
 	paths, err := checkChanges(c.Changes)
 	if err != nil {
@@ -140,6 +140,11 @@ func (j *commitJob) build(ctx context.Context) (b built, err error) {
 		if c.Base != nil && c.Base.Blob != from.id {
 			return b, stale(c.Path)
 		}
+		if j.ref != "HEAD" && from.id != "" && !c.Remove { // being under that ref is not being tracked
+			if err := j.checkNotIgnored(ctx, c.Path); err != nil {
+				return b, err
+			}
+		}
 		e, err := j.edit(ctx, b.objects, b.settings, b.attributes[c.Path], c, from)
 		if err != nil {
 			return b, err
@@ -181,7 +186,7 @@ func (j *commitJob) identity(ctx context.Context, role string) (string, error) {
 func (j *commitJob) publish(ctx context.Context, b built) (err error) {
 	onHead := j.ref == "HEAD"
 	if onHead && j.unlock == nil {
-		if j.unlock, err = lockIndex(ctx, j.index); err != nil {
+		if j.unlock, err = j.lockIndex(ctx); err != nil {
 			return err
 		}
 		j.reached("locked")

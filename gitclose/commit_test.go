@@ -30,7 +30,7 @@ func TestOperationInProgress(t *testing.T) {
 			{"git bisect start", "git bisect reset"},
 		} {
 			_, _ = f.try(c.start) // most of these stop with a conflict
-			if hint := f.refuses(change(doc, "new\n"), InProgress).Hint; !strings.Contains(hint, c.remedy) {
+			if hint := f.refuses(change(doc, "new\n"), InProgress); !strings.Contains(hint, c.remedy) {
 				f.Fatalf("after %s the hint is %q", c.start, hint)
 			}
 			f.sh(c.remedy)
@@ -75,6 +75,13 @@ func TestRefusals(t *testing.T) {
 			f.sh("echo doc.md >.gitignore && git rm -q --cached $1", doc)
 			f.refusesUntil(doc, Ignored, "remove the rule", "rm .gitignore")
 		},
+		"ignored since it went under a ref": func(f *fixture) {
+			c := Commit{Message: "Answer", Ref: "refs/docsync/x", Changes: change("new.md", "one\n").Changes}
+			f.commit(c)
+			f.sh("echo new.md >.gitignore")
+			c.Changes = change("new.md", "two\n").Changes
+			f.refuses(c, Ignored)
+		},
 		"stale": func(f *fixture) {
 			base := f.read("HEAD", doc)
 			f.sh("echo theirs >$1 && git commit -qam theirs", doc)
@@ -109,7 +116,7 @@ func TestPathsThatBelongElsewhere(t *testing.T) {
 	} {
 		cases[name] = func(f *fixture) {
 			f.sh(c.setup)
-			if hint := f.refuses(change(c.path, "new\n"), Unsupported).Hint; !strings.Contains(hint, c.hinted) {
+			if hint := f.refuses(change(c.path, "new\n"), Unsupported); !strings.Contains(hint, c.hinted) {
 				f.Fatalf("the hint %q lacks %q", hint, c.hinted)
 			}
 			f.refusal(f.open().Stage(f.Context(), change(c.path, "new\n").Changes), Unsupported)

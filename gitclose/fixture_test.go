@@ -195,22 +195,24 @@ func (f *fixture) closeout(path, content string) {
 	f.sh("echo more >>staged.txt && git add staged.txt && echo more >>unstaged.txt")
 	const others = `git ls-files --stage -v -- . ":(exclude,literal)$1"; git status --porcelain -uall -- . ":(exclude,literal)$1"`
 	f.write(path, content)
-	before, base := f.sh(others, path), f.read("HEAD", path)
+	before, r := f.sh(others, path), f.open()
+	base, err := r.Read(f.Context(), "HEAD", path)
+	f.must(err)
 	c := change(path, content)
 	c.Changes[0].Base = &base
-	result := f.commit(c)
+	result, err := r.Commit(f.Context(), c)
+	f.must(err)
 
-	f.expect("git rev-parse HEAD", result.Commit)
-	f.expect("git log -1 --no-show-signature --format=%P", base.Commit)
+	f.expect("git log -1 --format='%H %P'", result.Commit+" "+base.Commit)
 	f.expect("git diff-tree -r --root -z --no-commit-id --name-only HEAD", path+"\x00")
 	f.expect(`git status --porcelain -- ":(literal)$1"`, "", path)
 	f.expect(others, before, path)
-	f.expect("git reflog -1 --no-show-signature --format='%H %gs' | sed 's/ (initial)//'", result.Commit+" commit: Answer")
-	if head := f.read("HEAD", path); string(head.Content) != content || head.Commit != result.Commit {
-		f.Fatalf("HEAD reads as %q in %s, want %q in %s", head.Content, head.Commit, content, result.Commit)
+	f.expect("git reflog -1 --format='%H %gs' | sed 's/ (initial)//'", result.Commit+" commit: Answer")
+	if head, err := r.Read(f.Context(), "HEAD", path); err != nil || string(head.Content) != content || head.Commit != result.Commit {
+		f.Fatalf("HEAD reads as %.100q in %s, %v; want %.100q in %s", head.Content, head.Commit, err, content, result.Commit)
 	}
-	if again := f.commit(change(path, content)); again.Commit != "" {
-		f.Fatal("the same content was committed twice")
+	if again, err := r.Commit(f.Context(), change(path, content)); err != nil || again.Commit != "" {
+		f.Fatal("the same content again:", again, err)
 	}
 	f.sound()
 }
@@ -228,33 +230,33 @@ func (f *fixture) state() string {
 	return f.sh(`git for-each-ref; git rev-parse HEAD; git ls-files --stage -v; git reflog --all; ls "$(git rev-parse --git-dir)" | grep -v docsync.flock`)
 }
 
-func (f *fixture) refusal(err error, reason Reason) *Refusal {
+func (f *fixture) refusal(err error, reason Reason) (hint string) {
 	f.Helper()
 	refusal, ok := errors.AsType[*Refusal](err)
 	if !ok || refusal.Reason != reason || refusal.Hint == "" {
 		f.Fatalf("got %#v, want a refusal for %s with a hint", err, reason)
 	}
-	return refusal
+	return refusal.Hint
 }
 
 // refuses checks that c is refused and changes nothing.
-func (f *fixture) refuses(c Commit, reason Reason) *Refusal {
+func (f *fixture) refuses(c Commit, reason Reason) (hint string) {
 	f.Helper()
 	before := f.state()
 	_, err := f.open().Commit(f.Context(), c)
-	refusal := f.refusal(err, reason)
+	hint = f.refusal(err, reason)
 	if after := f.state(); after != before {
 		f.Fatalf("the refusal changed\n%s\ninto\n%s", before, after)
 	}
-	return refusal
+	return hint
 }
 
 // refusesUntil checks that a commit of path is refused with a hint that holds
 // hinted, and that it goes through after the remedy.
 func (f *fixture) refusesUntil(path string, reason Reason, hinted, remedy string) {
 	f.Helper()
-	if refusal := f.refuses(change(path, "new\n"), reason); !strings.Contains(refusal.Hint, hinted) {
-		f.Fatalf("the hint %q lacks %q", refusal.Hint, hinted)
+	if hint := f.refuses(change(path, "new\n"), reason); !strings.Contains(hint, hinted) {
+		f.Fatalf("the hint %q lacks %q", hint, hinted)
 	}
 	f.sh(remedy)
 	f.closeout(path, "new\n")

@@ -52,8 +52,7 @@ func (r *Repository) indexEntries(ctx context.Context, index string, paths []str
 }
 
 func (r *Repository) checkMerged(ctx context.Context) error {
-	// --sparse spares git from expanding folders that can hold no conflict.
-	records, err := r.records(ctx, call{args: []string{"ls-files", "-z", "--unmerged", "--sparse"}})
+	records, err := r.records(ctx, call{args: []string{"ls-files", "-z", "--unmerged"}})
 	if len(records) > 0 {
 		_, path, _ := strings.Cut(records[0], "\t")
 		return unmerged(path)
@@ -206,4 +205,9 @@ func (n nextIndex) install() error {
 	return os.Rename(n.name, n.target)
 }
 
-func (n nextIndex) discard() { _ = os.Remove(n.name) }
+func (n nextIndex) discard() {
+	if n.name != "" {
+		_ = os.Remove(n.name)
+		_ = os.Remove(n.name + ".lock") // left by a git that was cancelled
+	}
+}

@@ -219,6 +219,10 @@ func TestOpen(t *testing.T) {
 			f.sh("git config core.repositoryFormatVersion 1 && git config extensions.unheardOf true")
 			f.refusal(open(f), Unsupported)
 		},
+		"old git": func(f *fixture) {
+			f.script("../bin/git", `test "$1" = version && echo git version 2.30.2 || exec '`+f.open().program+`' "$@"`)
+			f.refusal(open(f.with("PATH="+f.in("../bin").dir)), Unsupported)
+		},
 		"broken worktree link": func(f *fixture) {
 			f.write("notes/.git", "gitdir: ../gone\n")
 			f.refusal(open(f.in("notes")), Unsupported)

@@ -1,6 +1,7 @@
 package gitclose
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,52 +28,36 @@ const (
 // queues maps a git dir to a channel that admits one writer at a time, in order.
 var queues sync.Map
 
-// enter waits until no other commit or staging of ours, in any process, is at
-// work in this work tree, and clears away what a killed one left.
+// enter waits for this process's earlier commits in the work tree, however many
+// there are, and removes the lock of one that was killed.
 func (r *Repository) enter(ctx context.Context) (leave func(), err error) {
 	shared, _ := queues.LoadOrStore(r.GitDir, make(chan struct{}, 1))
 	queue := shared.(chan struct{})
 	select {
 	case queue <- struct{}{}:
+		r.recover()
+		return func() { <-queue }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	wait, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	guard := r.guard()
-	if _, err := guard.TryLockContext(wait, 2*time.Millisecond); err != nil {
-		<-queue
-		if ctx.Err() == nil && errors.Is(err, context.DeadlineExceeded) {
-			err = refuse(Locked, "Try again when it has finished; it may be waiting for a passphrase.", "another docsync process is committing in this work tree")
-		}
-		return nil, err
-	}
-	r.recover()
-	return func() {
-		_ = guard.Unlock()
-		<-queue
-	}, nil
 }
 
-// guard is a lock that the system lets go of when its process dies. Whoever
-// holds it knows that a marked index lock is a dead process's.
-func (r *Repository) guard() *flock.Flock {
-	return flock.New(filepath.Join(r.GitDir, "docsync.flock"), flock.SetPermissions(0o666))
-}
-
-func (r *Repository) recoverIfIdle() {
-	if !marked(r.index + ".lock") {
-		return
-	}
-	guard := r.guard()
-	if held, _ := guard.TryLock(); held {
-		r.recover()
-		_ = guard.Unlock()
-	}
-}
-
-// recover needs the guard. What it fails to remove shows up later as a refusal.
 func (r *Repository) recover() {
+	if marked(r.index + ".lock") {
+		if release, err := r.guard(); err == nil {
+			release()
+		}
+	}
+}
+
+// guard takes a lock that the system lets go of when its process dies, or
+// returns fs.ErrExist. Marked locks and private files exist only under it, so any
+// that its new holder finds are a dead process's, and it removes them.
+func (r *Repository) guard() (release func(), err error) {
+	guard := flock.New(filepath.Join(r.GitDir, "docsync.flock"), flock.SetPermissions(0o666))
+	if held, err := guard.TryLock(); !held {
+		return nil, cmp.Or(err, fs.ErrExist)
+	}
 	if marked(r.index + ".lock") {
 		_ = os.Remove(r.index + ".lock")
 	}
@@ -83,6 +68,7 @@ func (r *Repository) recover() {
 			_ = os.Remove(filepath.Join(r.GitDir, file.Name()))
 		}
 	}
+	return func() { _ = guard.Unlock() }, nil
 }
 
 func marked(name string) bool {
@@ -101,38 +87,55 @@ func privateName(index string) string {
 	return filepath.Join(filepath.Dir(index), fmt.Sprintf("%s%d-%d", privatePrefix, os.Getpid(), time.Now().UnixNano()))
 }
 
-// lockIndex takes git's lock on an index file. The caller must have entered.
-func lockIndex(ctx context.Context, index string) (unlock func(), err error) {
-	name, source := index+".lock", privateName(index)+"-marker"
-	if err := os.WriteFile(source, []byte(marker), 0o666); err != nil {
-		return nil, err
-	}
-	defer os.Remove(source)
+// lockIndex takes git's lock on the index, waiting a little for whoever has it.
+func (r *Repository) lockIndex(ctx context.Context) (unlock func(), err error) {
+	name := r.index + ".lock"
 	for start := time.Now(); ; {
-		// A link makes the lock and its marker appear as one step.
-		err := os.Link(source, name)
-		if err != nil && !errors.Is(err, fs.ErrExist) {
-			// RACE: on a file system without hard links, a kill between creating
-			// the lock and writing the marker leaves a lock to remove by hand.
-			err = createWith(name, strings.NewReader(marker), 0o666)
-		}
-		if err == nil {
-			return func() { _ = os.Remove(name) }, nil
-		}
-		if !errors.Is(err, fs.ErrExist) {
-			return nil, err
+		if unlock, err := r.tryLockIndex(name); !errors.Is(err, fs.ErrExist) {
+			return unlock, err
 		}
 		// Counting from the lock's last change spares each queued commit its own wait.
 		if info, err := os.Lstat(name); time.Since(start) > patience || err == nil && time.Since(info.ModTime()) > patience {
 			return nil, refuse(Locked, fmt.Sprintf("Let the other git command finish; it may be waiting in an editor. If none is running, delete %q.", name),
 				"another program has locked the index")
 		}
+		r.reached("waiting")
 		select {
 		case <-time.After(time.Millisecond):
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
+}
+
+func (r *Repository) tryLockIndex(name string) (unlock func(), err error) {
+	// The guard is not held while waiting: the lock may be a `git commit -a`'s,
+	// whose hook needs the guard to stage.
+	if exists(name) && !marked(name) {
+		return nil, fs.ErrExist
+	}
+	release, err := r.guard()
+	if err != nil {
+		return nil, err
+	}
+	source := privateName(r.index) + "-marker"
+	if err = os.WriteFile(source, []byte(marker), 0o666); err == nil {
+		// A link makes the lock and its marker appear as one step.
+		if err = os.Link(source, name); err != nil && !errors.Is(err, fs.ErrExist) {
+			// RACE: on a file system without hard links, a kill between creating
+			// the lock and writing the marker leaves a lock to remove by hand.
+			err = createWith(name, strings.NewReader(marker), 0o666)
+		}
+	}
+	_ = os.Remove(source)
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return func() {
+		_ = os.Remove(name)
+		release()
+	}, nil
 }
 
 // createWith makes a file that must not exist yet, or leaves none.

@@ -31,7 +31,7 @@ func TestRacingAUser(t *testing.T) {
 		// would spend the processor on attempts that all fail at the same point.
 		retry, random := make(chan struct{}), rand.New(rand.NewPCG(1, 2))
 		r.reached = func(step string) {
-			if step != "outwaiting" && random.IntN(8) == 0 {
+			if !strings.HasSuffix(step, "waiting") && random.IntN(8) == 0 {
 				select {
 				case retry <- struct{}{}:
 				default:
@@ -171,17 +171,16 @@ func TestOthersLocks(t *testing.T) {
 			f.refusesUntil(doc, Locked, "reftable/tables.list.lock", "rm .git/reftable/tables.list.lock")
 		},
 		"let go of in time": func(f *fixture) {
-			// The lock goes once the commit is waiting for it.
-			f.sh("touch .git/index.lock")
-			done := make(chan error)
-			r := f.open()
-			go func() {
-				_, err := r.Commit(f.Context(), change(doc, "new\n"))
-				done <- err
-			}()
-			f.await(func() bool { return f.sh("find .git -maxdepth 1 -name '*-marker'") != "" })
-			f.must(os.Remove(r.index + ".lock"))
-			f.must(<-done)
+			f.sh("touch -t 209901010000 .git/index.lock")
+			_, err := f.interfering("waiting", func() { f.sh("rm .git/index.lock") }).Commit(f.Context(), change(doc, "new\n"))
+			f.must(err)
+		},
+		"held by a commit whose hook stages": func(f *fixture) {
+			f.sh("cp .git/index .git/index.lock && touch -t 209901010000 .git/index.lock")
+			hook := f.with("GIT_INDEX_FILE=.git/index.lock", "GITCLOSE_TEST_ROLE=stage")
+			_, err := f.interfering("waiting", func() { hook.sh(`"$1" && mv .git/index.lock .git/index`, f.testBinary()) }).Commit(f.Context(), change("notes.md", "new\n"))
+			f.must(err)
+			f.expect("git diff --cached --name-only", doc)
 		},
 	})
 }

@@ -33,6 +33,6 @@ func (r *Repository) outwaitReaders() {
 // care, since git starts a second process for what it stands for.
 func readsBeforeLocking(args []string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
-		return arg == "commit" || arg == "stash" || arg == "reset" || arg == "merge"
+		return slices.Contains([]string{"commit", "stash", "reset", "merge", "am"}, arg)
 	})
 }

@@ -12,12 +12,12 @@ import (
 func TestCommandThatReadTheOldIndex(t *testing.T) {
 	cases := map[string]func(f *fixture){}
 	for name, args := range map[string]string{
-		"commit": "commit -m theirs", "alias": "-c alias.ci=commit ci -m theirs", "stash": "stash push staged.txt", "reset": "reset -- staged.txt", "merge": "merge side",
+		"commit": "commit -m theirs", "alias": "-c alias.ci=commit ci -m theirs", "stash": "stash push staged.txt", "reset": "reset -- staged.txt", "merge": "merge side", "am": "am ../patch",
 	} {
 		cases[name] = func(f *fixture) {
 			f.script("../monitor", "touch ../reading; while test ! -e ../proceed; do sleep 0.01; done; printf 'token\\0/\\0'")
 			f.sh("git checkout -qb side && echo side >notes.md && git commit -qam side && git checkout -q main")
-			f.sh("echo new >staged.txt && git add staged.txt")
+			f.sh("echo new >staged.txt && git add staged.txt && git format-patch -1 --stdout side >../patch && touch -t 202001010000 unstaged.txt")
 			theirs := f.command("sh", "-c", "exec git -c core.fsmonitor=../monitor "+args)
 			proceed := sync.OnceFunc(func() { f.write("../proceed", "") })
 			defer proceed()

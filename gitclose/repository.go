@@ -80,7 +80,7 @@ func Open(ctx context.Context, dir string, env []string) (*Repository, error) {
 	}
 	r.pinned = append(repositoryEnv(env), "GIT_DIR="+gitDir, "GIT_WORK_TREE="+r.Root, "GIT_INDEX_FILE="+r.index)
 	r.inherited = lookup(env, "GIT_INDEX_FILE") != ""
-	r.recoverIfIdle()
+	r.recover()
 	return r.WithEnv(env), nil
 }
 
@@ -108,8 +108,8 @@ func discover(ctx context.Context, dir string, env []string) (*Repository, error
 	if err != nil {
 		return nil, openError(dir, err)
 	}
-	if strings.HasPrefix(out, "--path-format") {
-		return nil, refuse(Unsupported, "Install git 2.31 or later.", "this git is too old")
+	if err := r.checkVersion(ctx); err != nil {
+		return nil, err
 	}
 	answers := strings.Split(out, "\n")
 	if len(answers) != len(questions) { // a folder's name holds a line break
@@ -127,6 +127,17 @@ func discover(ctx context.Context, dir string, env []string) (*Repository, error
 	}
 	r.index, r.sha1 = filepath.Clean(answers[3]), answers[4] == "sha1"
 	return r, nil
+}
+
+// checkVersion refuses a git whose update-ref holds back its answers, for which
+// a commit would wait for ever.
+func (r *Repository) checkVersion(ctx context.Context) error {
+	version, err := r.line(ctx, "version")
+	var major, minor int
+	if n, _ := fmt.Sscanf(version, "git version %d.%d", &major, &minor); n == 2 && major*1000+minor < 2034 {
+		return refuse(Unsupported, "Install git 2.34 or later.", "%s is too old", oneLine(version))
+	}
+	return err
 }
 
 func openError(dir string, err error) error {

@@ -23,7 +23,7 @@ func (r *Repository) Stage(ctx context.Context, changes []Change) error {
 		return err
 	}
 	defer leave()
-	unlock, err := lockIndex(ctx, r.index)
+	unlock, err := r.lockIndex(ctx)
 	if err != nil {
 		return err
 	}

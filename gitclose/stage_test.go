@@ -1,6 +1,7 @@
 package gitclose
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
@@ -19,6 +20,9 @@ func TestStageInAHook(t *testing.T) {
 		"amend a path":    {"git commit -q --no-verify --allow-empty --only -m draft && git commit -q --amend -m mine $1", doc, "staged.txt", "2"},
 	} {
 		for layout, setup := range map[string]string{"main": "", "linked": "git worktree add -q ../other && git config core.splitIndex true"} {
+			if layout == "linked" && !slices.Contains([]string{"plain", "all", "path"}, name) { // one for each kind of index
+				continue
+			}
 			cases[name+"/"+layout] = func(f *fixture) {
 				f.installHook()
 				if f.sh(setup); setup != "" {
@@ -38,11 +42,15 @@ func TestStageInAHook(t *testing.T) {
 		f.installHook()
 		f.sh(doubled)
 		before := f.state()
-		f.sh("! git commit -m '' -- $1 && rm .git/COMMIT_EDITMSG && git show :$1", doc)
-		f.sh("touch .git/COMMIT_EDITMSG")
+		f.sh("! git commit -m '' -- $1", doc)
 		if f.state() != before {
 			f.Fatal("a commit that was given up left something staged")
 		}
+	}
+	cases["another version staged for later"] = func(f *fixture) {
+		f.script(".git/hooks/pre-commit", "GITCLOSE_TEST_ROLE=stage exec '"+f.testBinary()+"'")
+		f.sh("echo later >$1 && git add $1 && echo new >notes.md && git commit -qm mine notes.md", doc)
+		f.expect("git show HEAD:$1 :$1", "new\nlater", doc)
 	}
 	cases["concluding a merge"] = func(f *fixture) {
 		f.sh(diverge + "! git merge side")

@@ -9,9 +9,11 @@ import (
 type Write struct {
 	// Text is everything that the response has put in the exchange so far.
 	Text string
+	// Notes go below the text, each as a paragraph that nothing above can swallow.
+	Notes []string
 	// Topic makes the heading of a text that has none.
 	Topic string
-	// Patches are those that have not been offered before.
+	// Patches are those, for other components, that no earlier batch has offered.
 	Patches []Patch
 	// Shown is where the previous batch left Text in the draft; empty for the first.
 	Shown Span
@@ -84,7 +86,7 @@ func PlanWrite(draft, live *Document, w Write) (Plan, error) {
 		return Plan{}, &Error{Code: brokenMarkers, Message: "the exchange's markers were added or removed during the turn",
 			Hint: "Undo that edit, or cancel the turn."}
 	}
-	if !hasExchange && strings.TrimSpace(w.Text) == "" {
+	if !hasExchange && strings.TrimSpace(w.Text) == "" && len(w.Notes) == 0 {
 		return p.finish(plan, false)
 	}
 
@@ -137,6 +139,11 @@ func (p *planner) finish(plan Plan, addsExchange bool) (Plan, error) {
 // render returns the response as it stands in the document, heading included.
 func render(w Write, inline bool) string {
 	text, heading := tame(w.Text, inline), assistantHeading+"\n"
+	for _, note := range w.Notes {
+		if note = tame(note, inline); note != "" {
+			text = strings.TrimPrefix(text+"\n"+note, "\n")
+		}
+	}
 	if !inline {
 		// Indented text with no heading above it could join a list in the prompt.
 		if strings.HasPrefix(text, replyHeading) || (Response{Text: text}).Topic() != "" && !isSpace(text[0]) {
@@ -151,7 +158,7 @@ func render(w Write, inline bool) string {
 	return heading + "\n" + text
 }
 
-func boundaryLine(id string) string { return "<!-- agent:boundary:" + id + " -->\n" }
+func boundaryLine(id string) string { return Boundary{ID: id}.String() + "\n" }
 
 // planFirstBatch puts the text below the last line that the agent saw, and
 // returns that place in the draft and how many lines go before the text.

@@ -28,6 +28,9 @@ type Boundary struct {
 	Line int
 }
 
+// String returns the boundary's marker.
+func (b Boundary) String() string { return "<!-- agent:boundary:" + b.ID + " -->" }
+
 type marker struct {
 	name, rest         string
 	closing, onHeading bool

@@ -6,6 +6,8 @@
 package snapshot
 
 import (
+	"slices"
+
 	"docsync/patch"
 	"docsync/repair"
 )
@@ -66,6 +68,12 @@ func (s Snapshot) Edit(edits []patch.Edit, result *patch.Document) Snapshot {
 
 // Answered returns the snapshot with nothing left to answer.
 func (s Snapshot) Answered() Snapshot { return Snapshot{doc: s.doc} }
+
+// Unanswer returns the snapshot with these lines waiting for an answer too.
+func (s Snapshot) Unanswer(lines []int) Snapshot {
+	s.unanswered = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.unanswered, lines))))
+	return s
+}
 
 // Adopt takes the live text as the snapshot if the two are the same bytes
 // apart from marks, and reports whether that changed it.

@@ -1,0 +1,197 @@
+package turn
+
+import (
+	"cmp"
+	"slices"
+
+	"docsync/ipc"
+	"docsync/patch"
+)
+
+// Recover queues putting back what the live text has lost, if anything.
+type Recover struct{ Key string }
+
+func (e Recover) apply(s *step) {
+	if !s.settle() {
+		return
+	}
+	lost := !s.Version.IsZero() && s.Live.Doc == nil && s.Live.Err == nil
+	if !lost && !s.readable(s.refuse) {
+		return
+	}
+	if !lost && !s.Version.IsZero() {
+		switch s.place(s.Live.Doc) {
+		case fellBack:
+			lost = s.Turn.Active() || !s.checkedOut()
+		case current:
+			lost = s.Turn.Phase == Captured && s.Draft.Answer.Len() == 0 && !s.Complete && !s.hasPrompt()
+			s.fx.Hold = nil
+		case other:
+			if s.writeWaits() {
+				s.refuse(ipc.Errorf("unsafe_drift", "Switch back to it, or take this text with `docsync recover FILE --accept`.",
+					"the write that waits belongs to another version of the document"))
+				return
+			}
+		}
+	}
+	if !lost {
+		s.fx.Message = "nothing was lost"
+		s.fx.Done = append(s.fx.Done, Done{Key: e.Key})
+		return
+	}
+	s.Jobs = slices.Insert(s.Jobs, 0, Job{Key: e.Key, Kind: jobRestore})
+	s.advance()
+}
+
+// restore writes what the live text lacks of the latest version, keeping all that was typed in it.
+func (s *step) restore(job string) bool {
+	live, target := s.Live.Doc, s.latest()
+	p := Pending{Next: s.Ledger, Job: job, Log: []Entry{{Event: "restored"}}}
+	if live == nil && s.Live.Err == nil {
+		if s.place(s.Known) == current {
+			return s.write(nil, s.Known, p)
+		}
+		return s.write(nil, target.Doc(), p)
+	}
+	if !s.readable(s.hold) {
+		return false
+	}
+	base := cmp.Or(s.Before.Doc(), patch.Parse(""))
+	if v, ok := s.Past.Stored(live.ID()); ok {
+		base = v.Doc()
+	} else if len(live.Responses()) < len(base.Responses()) {
+		base = patch.Parse("")
+	}
+	if !s.Draft.IsZero() && s.Draft.Answer.Len() == 0 {
+		target = s.openDraft()
+	}
+	if s.place(live) == current { // only the prompt is gone
+		base = live
+	}
+	edits := restoration(base, target, live)
+	result := live.Apply(edits)
+	if len(patch.Align(target.Doc(), result).Runs()) == 0 {
+		edits = live.Edits(target.Doc()) // nothing was typed, so the blank lines can be as they were too
+		result = live.Apply(edits)
+	}
+	if result.Err() != nil || s.place(result) != current {
+		return s.refuse(ipc.Errorf("broken_markers", "Take the text as it is with `docsync recover FILE --accept`, and copy the response from git or from `docsync log`.",
+			"the turn cannot be put back without breaking the markers"))
+	}
+	return s.write(edits, result, p)
+}
+
+// openDraft is the draft of a turn that has written nothing, with the previous turn's answer located in it.
+func (s *step) openDraft() Version {
+	v, align := s.Draft, patch.Align(s.Version.Doc(), s.Draft.Doc())
+	if answer := s.Version.Answer; answer.Len() > 0 {
+		first, ok1 := align.Line(answer.Start)
+		last, ok2 := align.Line(answer.End - 1)
+		if ok1 && ok2 {
+			v.Answer = patch.Span{Start: first, End: last + 1}
+		}
+	}
+	return v
+}
+
+// restoration returns the edits that give live what target has gained and lost since base.
+func restoration(base *patch.Document, target Version, live *patch.Document) []patch.Edit {
+	doc := target.Doc()
+	gained, sinceBase := make([]bool, doc.Len()), patch.Align(base, doc)
+	for _, run := range sinceBase.Runs() {
+		for i := run.New.Start; i < run.New.End && !run.Format; i++ {
+			gained[i] = doc.Words(i) != ""
+		}
+	}
+	// The response and the boundaries are kept out of the comparison: a line
+	// that the person typed must not pass for an equal line of the response.
+	missing := make([]bool, doc.Len())
+	for i := target.Answer.Start; i < target.Answer.End; i++ {
+		missing[i] = gained[i]
+	}
+	dropped := make([]bool, live.Len())
+	for _, b := range doc.Boundaries() {
+		missing[b.Line] = true
+	}
+	for _, b := range live.Boundaries() {
+		dropped[b.Line] = true
+	}
+	align := patch.Align(blanked(doc, missing), blanked(live, dropped))
+	var edits []patch.Edit
+	needed := make([]bool, live.Len())
+	for i := range doc.Len() {
+		j, kept := align.Line(i)
+		if missing[i] = missing[i] || gained[i] && !align.Kept(i); kept {
+			needed[j] = true
+		}
+		if kept && doc.Marked(i) && !live.Marked(j) {
+			edits = append(edits, patch.Edit{Line: j, Delete: 1, Text: patch.Mark + live.Line(j) + "\n"})
+		}
+	}
+	toLive := patch.Align(base, live)
+	for i := range base.Len() {
+		if j, there := toLive.Line(i); there && !sinceBase.Kept(i) && !needed[j] && base != live {
+			dropped[j] = true
+		}
+	}
+	for j, drop := range dropped {
+		if drop {
+			edits = append(edits, patch.Edit{Line: j, Delete: 1})
+		}
+	}
+	for i := 0; i < doc.Len(); i++ {
+		if !missing[i] {
+			continue
+		}
+		lines := patch.Span{Start: doc.Trim(patch.Span{End: i}).End, End: i + 1}
+		for ; i < doc.Len() && (missing[i] || doc.Words(i) == ""); i++ {
+			if missing[i] {
+				lines.End = i + 1
+			}
+		}
+		edits = append(edits, patch.Edit{Line: align.Position(lines.Start), Text: doc.Lines(lines)})
+	}
+	slices.SortStableFunc(edits, func(a, b patch.Edit) int { return cmp.Or(a.Line-b.Line, a.Delete-b.Delete) })
+	return edits
+}
+
+func blanked(d *patch.Document, lines []bool) *patch.Document {
+	var edits []patch.Edit
+	for i, blank := range lines {
+		if blank {
+			edits = append(edits, patch.Edit{Line: i, Delete: 1, Text: "\n"})
+		}
+	}
+	return d.Apply(edits)
+}
+
+// Accept takes the live text as it is, and ends a turn that belongs to another.
+type Accept struct{}
+
+func (Accept) apply(s *step) {
+	if !s.settle() {
+		return
+	}
+	if s.Live.Doc == nil && s.Live.Err == nil && !s.Version.IsZero() {
+		Cancel{}.apply(s)
+		s.finish("", 0, nil)
+		s.Ledger, s.Jobs, s.fx.Hold = Ledger{}, nil, nil
+		s.log("accepted", map[string]any{"missing": true})
+		return
+	}
+	if !s.readable(s.refuse) || s.Version.IsZero() {
+		return
+	}
+	switch s.place(s.Live.Doc) {
+	case fellBack:
+		s.goBack()
+	case other:
+		s.follow()
+	case current:
+		if s.Turn.Phase == Captured && s.Draft.Answer.Len() == 0 && !s.Complete && !s.hasPrompt() {
+			s.fx.Hold = nil
+			s.abandon("its prompt is gone")
+		}
+	}
+	s.log("accepted", nil)
+}

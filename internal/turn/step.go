@@ -1,0 +1,201 @@
+package turn
+
+import (
+	"slices"
+
+	"docsync/ipc"
+	"docsync/patch"
+)
+
+// Live is the live text at one moment.
+type Live struct {
+	// Doc is nil if the file is missing or cannot be had; Err then says why, unless it is missing.
+	Doc      *patch.Document
+	Err      *ipc.Error
+	Encoding patch.Encoding
+
+	// Editor names the attached editor, if there is one. The fields below are about its buffer.
+	Editor string
+	Last   string          // the last patch that it applied
+	Busy   bool            // it takes no patch now
+	Saved  bool            // it has saved since that patch
+	Loaded *patch.Document // its text before the typing since its last load or patch
+	Typed  func(line int) bool
+	// File is a hash of the file's text, and OnDisk says that the live text is that text.
+	File   string
+	OnDisk bool
+
+	// Write is what is known of the write in flight.
+	Write Outcome
+}
+
+// Outcome is what became of a write.
+type Outcome int
+
+// Unsure means that only the text can tell, as after a crash.
+const (
+	Unsure Outcome = iota
+	InFlight
+	Landed
+	Missed
+)
+
+// Past answers questions about git and the store. A step asks only what it needs.
+type Past interface {
+	// Head returns HEAD's version of the document, or nil.
+	Head() *patch.Document
+	// Target says where commits go, and returns the version there, or nil.
+	Target() (Target, *patch.Document)
+	// EarlierHeads returns the versions that HEAD has lately had.
+	EarlierHeads() []*patch.Document
+	// Stored returns the snapshot kept under a boundary id.
+	Stored(id string) (Version, bool)
+	// Committed returns the version in the closeout commit whose trailer names the id, or nil.
+	Committed(id string) *patch.Document
+	// Precedes reports whether one boundary id came before another in this conversation.
+	Precedes(id, of string) bool
+	// Turn returns an earlier turn.
+	Turn(id string) (Turn, bool)
+}
+
+// Target is where a document's commits go.
+type Target int
+
+// Nowhere is for commits that are off, an ignored path, or no repository.
+const (
+	Nowhere Target = iota
+	Branch
+	Ref
+)
+
+// World is what a step can see.
+type World struct {
+	Live Live
+	Past Past
+	// NewID returns 8 hex digits that it has not returned before.
+	NewID func() string
+	// Running says that docsync is running an agent on the open turn.
+	Running bool
+}
+
+// Effects is what a step asks for. The state, Log, Keep, Turns, Notices and
+// Done are stored together, before anything else is done.
+type Effects struct {
+	Log     []Entry
+	Keep    []Kept
+	Turns   []Turn // earlier turns whose record changed
+	Notices []Notice
+	Done    []Done
+
+	// Write is to be carried out, and the event given again.
+	Write *Write
+	// Save asks the editor to save.
+	Save bool
+	// Commit is to be carried out and reported with [Closed].
+	Commit *Commit
+
+	// Hold says why the event cannot go on now. Giving it again later may do.
+	Hold *ipc.Error
+	// Err refuses the event.
+	Err *ipc.Error
+
+	Change   *ipc.Change       // from Preflight
+	Closeout *ipc.CommitResult // from Closeout and Closed
+	Repaired []ipc.Line        // from Repair
+	Message  string
+	// Replayed says that the response had been captured before.
+	Replayed bool
+}
+
+// Entry is a line of the event log.
+type Entry struct {
+	Event  string         `json:"event"`
+	Fields map[string]any `json:"fields,omitempty"`
+}
+
+// Kept is a snapshot to store under its boundary id.
+type Kept struct {
+	Version
+	Parent string // the id before it; "" leaves a known one as it is
+	// Partial is for the middle of a stream, which is kept for a turn only.
+	Partial bool
+}
+
+// Notice tells the adapters that a turn began (Open), was answered (Written) or was Abandoned.
+type Notice struct {
+	Phase Phase
+	Turn  Turn
+}
+
+// Done is the end of the job with that key.
+type Done struct {
+	Key string
+	Err *ipc.Error
+}
+
+// Write is edits to the live text that the step saw.
+type Write struct {
+	ID     string
+	Edits  []patch.Edit
+	Result *patch.Document
+	Turn   string
+}
+
+// Event is something that is asked of a document, or that happened to it.
+type Event interface{ apply(*step) }
+
+// Step applies an event. It changes nothing that it is given.
+func Step(state State, world World, event Event) (State, Effects) {
+	s := &step{State: state, World: world}
+	s.Jobs = slices.Clone(s.Jobs)
+	if world.Live.Doc != nil {
+		s.State.Encoding = world.Live.Encoding
+	}
+	event.apply(s)
+	return s.State, s.fx
+}
+
+// A step's methods return false when it must stop, having set Write, Hold or Err.
+type step struct {
+	State
+	World
+	fx Effects
+}
+
+func (s *step) log(event string, fields map[string]any) {
+	s.fx.Log = append(s.fx.Log, Entry{event, fields})
+}
+
+func (s *step) refuse(err error) bool {
+	s.fx.Err = ipc.AsError(err)
+	return false
+}
+
+// hold waits for a cause to go away. The cause's code stays in the message.
+func (s *step) hold(cause error) bool {
+	e := ipc.AsError(cause)
+	if e.Code != "held" && e.Code != "outcome_unknown" {
+		e.Code, e.Message = "held", "the write is held ("+e.Code+"): "+e.Message
+	}
+	s.fx.Hold = e
+	return false
+}
+
+func held(hint, message string) *ipc.Error { return ipc.Errorf("held", hint, "%s", message) }
+
+// readable stops unless there is a live text with sound markers.
+func (s *step) readable(stop func(error) bool) bool {
+	switch live := s.Live; {
+	case live.Err != nil && live.Err.Code == "held":
+		return s.hold(live.Err)
+	case live.Err != nil:
+		return stop(live.Err)
+	case live.Doc == nil && s.Version.IsZero():
+		return stop(ipc.Errorf("no_document", "Check the path, or make the document with `docsync new`.", "there is no such file"))
+	case live.Doc == nil:
+		return stop(ipc.Errorf("unsafe_drift", "Put the file back, or let `docsync recover FILE` do so; `docsync recover FILE --accept` lets it go.", "the file is gone"))
+	case live.Doc.Err() != nil:
+		return stop(live.Doc.Err())
+	}
+	return true
+}

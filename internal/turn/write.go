@@ -1,0 +1,232 @@
+package turn
+
+import (
+	"slices"
+
+	"docsync/ipc"
+	"docsync/patch"
+	"docsync/repair"
+)
+
+// Advance lands whatever waits and can land now.
+type Advance struct{}
+
+func (Advance) apply(s *step) { s.advance() }
+
+// advance returns true when no write waits any more.
+func (s *step) advance() bool {
+	if !s.settle() {
+		return false
+	}
+	for n := 0; n < len(s.Jobs); n++ {
+		if !s.Jobs[n].Landed || s.lost() && s.Jobs[n].Kind == jobPatch {
+			waiting := len(s.Jobs)
+			if !s.runJob(n) {
+				return false
+			}
+			n -= waiting - len(s.Jobs)
+		}
+	}
+	if s.Turn.Phase == Captured && !s.Complete && !s.writeBatch() {
+		return false
+	}
+	streaming := s.Turn.Phase == Captured && !s.Complete
+	if (!streaming || len(s.Jobs) > 0) && !s.saved() {
+		return false
+	}
+	for _, job := range s.Jobs {
+		s.fx.Done = append(s.fx.Done, Done{Key: job.Key})
+	}
+	if s.Jobs = nil; s.Complete {
+		s.written()
+	}
+	return true
+}
+
+// writable holds a write unless the live text has seen the last one and is repaired.
+func (s *step) writable() bool {
+	if !s.readable(s.hold) {
+		return false
+	}
+	switch at := s.place(s.Live.Doc); {
+	case at == fellBack && s.Unsaved == s.Live.File && !s.meant():
+		return s.restore("") // an editor had the write and never saved it
+	case at == fellBack:
+		return s.hold(held("Bring the newer text back (redo, `git stash pop`), or let `docsync recover FILE` do so; `docsync cancel FILE` gives up.",
+			"the text has fallen back to before the last write"))
+	case at == other:
+		return s.hold(held("Switch back to the version that was being answered, or run `docsync cancel FILE`.", "another version of the document is checked out"))
+	}
+	_, ok := s.repair()
+	return ok
+}
+
+func (s *step) repaired() repair.Repaired {
+	return repair.Repair(s.Live.Doc, repair.Evidence{Snapshot: s.latest().Doc(), Known: s.Known, FirstContact: s.Fresh, Typed: s.Live.Typed})
+}
+
+func (s *step) removals(r repair.Repaired) []ipc.Line {
+	lines := []ipc.Line{}
+	for _, i := range r.Removed() {
+		lines = append(lines, ipc.Line{Line: i + 1, Text: s.Live.Doc.Line(i)})
+	}
+	return lines
+}
+
+// repair returns the live text if it needs no repair, and writes the repair otherwise.
+func (s *step) repair() (repair.Repaired, bool) {
+	r := s.repaired()
+	if len(r.Removed()) == 0 {
+		s.Fresh = false
+		return r, true
+	}
+	next, removed := s.Ledger, s.removals(r)
+	next.Fresh, next.Dirty, next.Repaired, next.Repairs = false, true, true, slices.Concat(next.Repairs, removed)
+	return r, s.write(r.Edits(), r.Document(), Pending{Next: next, Log: []Entry{{"repaired", map[string]any{"removed": removed}}}})
+}
+
+// write records the intent and asks for the edits. It returns true only if there are none.
+func (s *step) write(edits []patch.Edit, result *patch.Document, p Pending) bool {
+	p.Next.Known = result
+	if len(edits) == 0 && s.Live.Doc != nil {
+		s.land(p)
+		return true
+	}
+	if s.Live.Busy {
+		return s.hold(held("Finish what you are doing in the editor, or show the document again. `docsync recover FILE --force-disk` gives up on the editor.",
+			"the editor is busy"))
+	}
+	p.ID, p.From, p.Editor, p.Last = s.NewID(), s.Live.Doc, s.Live.Editor, s.Live.Last
+	if p.Next.Unsaved = ""; s.Live.Editor != "" {
+		p.Next.Unsaved = s.Live.File
+	}
+	s.Pending = p
+	s.fx.Write = &Write{ID: p.ID, Edits: edits, Result: result}
+	if s.Turn.Phase == Captured {
+		s.fx.Write.Turn = s.Turn.ID
+	}
+	return false
+}
+
+func (s *step) land(p Pending) {
+	before := s.latest().Doc()
+	s.Ledger, s.Pending = p.Next, Pending{}
+	s.fx.Log = append(s.fx.Log, p.Log...)
+	for n := range s.Jobs {
+		s.Jobs[n].Landed = s.Jobs[n].Landed || s.Jobs[n].Key == p.Job
+	}
+	if v := s.latest(); v.Doc() != before {
+		k := Kept{Version: v, Partial: s.Draft.Answer.Len() > 0}
+		if v.Doc().ID() != before.ID() {
+			k.Parent = before.ID()
+		}
+		s.keep(k)
+	}
+}
+
+// settle finds out what became of the write in flight.
+func (s *step) settle() bool {
+	if s.Pending.IsZero() {
+		return true
+	}
+	outcome := s.Live.Write
+	if outcome == Unsure {
+		if s.Live.Err != nil {
+			return s.hold(s.Live.Err)
+		}
+		outcome = s.judge(s.Pending)
+	}
+	switch outcome {
+	case InFlight:
+		return s.hold(held("Wake the editor if it is suspended. `docsync recover FILE --force-disk` gives up on it.", "the editor has not answered the last patch"))
+	case Unsure:
+		e := ipc.Errorf("outcome_unknown", "Look at the document, then run `docsync recover --outcome "+s.Pending.ID+"` with --landed or --retry.",
+			"a write was interrupted, and the text has changed too much to tell whether it landed")
+		e.Key = s.Pending.ID
+		return s.hold(e)
+	case Landed:
+		s.land(s.Pending)
+	}
+	s.Pending = Pending{}
+	return true
+}
+
+// judge tells from the editor's word or from the text whether a write landed.
+func (s *step) judge(p Pending) Outcome {
+	doc, result := s.Live.Doc, p.Next.Known
+	switch {
+	case s.Live.Last == p.ID:
+		return Landed
+	case p.Last != "" && s.Live.Last == p.Last && s.Live.Editor == p.Editor:
+		return Missed
+	case p.From == nil && doc == nil:
+		return Missed
+	case doc == nil:
+		return Unsure
+	case p.From == nil || doc.Text() == result.Text():
+		return Landed
+	case doc.Text() == p.From.Text():
+		return Missed
+	case result.ID() != p.From.ID() && doc.HasID(result.ID()):
+		return Landed
+	case result.ID() != p.From.ID() && doc.HasID(p.From.ID()):
+		return Missed
+	case doc.ID() != "" && doc.ID() != result.ID():
+		return Unsure
+	}
+	// A write with no new boundary is known by the lines that it adds.
+	align, kept, all := patch.Align(result, doc), 0, 0
+	for _, run := range patch.Align(p.From, result).Runs() {
+		for i := run.New.Start; i < run.New.End && !run.Format; i++ {
+			if result.Words(i) != "" {
+				if all++; align.Kept(i) {
+					kept++
+				}
+			}
+		}
+	}
+	switch kept {
+	case 0:
+		return Missed
+	case all:
+		return Landed
+	}
+	return Unsure
+}
+
+// Settle is the person's word on a write whose outcome is unknown.
+type Settle struct{ Landed bool }
+
+func (e Settle) apply(s *step) {
+	if e.Landed && !s.Pending.IsZero() {
+		s.land(s.Pending)
+	}
+	s.Pending = Pending{}
+	s.log("outcome_settled", map[string]any{"landed": e.Landed})
+}
+
+// lost reports whether an editor took a write and then dropped it, by reloading or leaving.
+func (s *step) lost() bool {
+	live := s.Live
+	return s.Unsaved != "" && s.Unsaved == live.File && live.OnDisk && live.Doc != nil && live.Doc.Text() != s.Known.Text() &&
+		(live.Editor == "" || live.Loaded.Text() == live.Doc.Text())
+}
+
+// saved holds until the file has what was written to an editor.
+func (s *step) saved() bool {
+	if s.Unsaved == "" {
+		return true
+	}
+	if s.Live.Err != nil && s.Live.Err.Code == "held" {
+		return s.hold(s.Live.Err)
+	}
+	if doc := s.Live.Doc; doc != nil && doc.Err() == nil && s.Unsaved == s.Live.File && s.place(doc) == fellBack && !s.meant() {
+		return s.restore("")
+	}
+	if s.Live.Editor != "" && !s.Live.OnDisk && (!s.Live.Saved || s.Live.File == s.Unsaved) {
+		s.fx.Save = true
+		return s.hold(held("Save the document in the editor. `docsync recover FILE --force-disk` gives up on the editor.", "the editor has not saved the write yet"))
+	}
+	s.Unsaved = ""
+	return true
+}

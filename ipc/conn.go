@@ -1,0 +1,229 @@
+// Package ipc is docsync's socket: JSON-RPC 2.0 in websocket text frames, on
+// loopback only. It holds the wire types, the server and a client.
+//
+// No whole document is ever written over it. A message with a "fullContent"
+// key is refused at either end, before any handler sees it.
+package ipc
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+)
+
+// Handler answers a request, or takes a notification, whose result is dropped.
+// ctx ends when the connection does.
+//
+// Notifications, "hello" and the "editor/" methods are handled one at a time,
+// in order, and must not wait for the peer. Other requests run side by side.
+type Handler func(ctx context.Context, c *Conn, method string, params json.RawMessage) (any, error)
+
+// ErrClosed is the error of a call whose connection ended before the answer came.
+var ErrClosed = errors.New("the connection closed")
+
+const (
+	// maxMessage has room for the largest document, as JSON.
+	maxMessage   = 64 << 20
+	writeTimeout = time.Minute
+)
+
+// Conn is one end of a connection. Either end may call the other.
+type Conn struct {
+	socket  *websocket.Conn
+	handle  Handler
+	refused func(method string, params json.RawMessage)
+	ctx     context.Context
+	cancel  context.CancelFunc
+	active  sync.WaitGroup
+	wake    chan struct{}
+	written chan struct{}
+
+	mu      sync.Mutex
+	outbox  [][]byte
+	backlog int
+	lastID  int
+	calls   map[string]chan message
+}
+
+func newConn(socket *websocket.Conn, handle Handler) *Conn {
+	c := &Conn{socket: socket, handle: handle, wake: make(chan struct{}, 1), written: make(chan struct{}), calls: map[string]chan message{}}
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	socket.SetReadLimit(maxMessage)
+	go c.write()
+	return c
+}
+
+// Done is closed when the connection has ended.
+func (c *Conn) Done() <-chan struct{} { return c.ctx.Done() }
+
+// Close ends the connection, after a moment for what is still to be sent.
+func (c *Conn) Close() error {
+	c.cancel()
+	select {
+	case <-c.written:
+	case <-time.After(time.Second):
+	}
+	if err := c.socket.Close(); err != nil && !errors.Is(err, net.ErrClosed) {
+		return err
+	}
+	return nil
+}
+
+// Call sends a request and decodes its result, if result is not nil. An error from the peer is an [*Error].
+func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
+	reply := make(chan message, 1)
+	c.mu.Lock()
+	c.lastID++
+	id := strconv.Itoa(c.lastID)
+	c.calls[id] = reply
+	c.mu.Unlock()
+	defer func() {
+		c.mu.Lock()
+		delete(c.calls, id)
+		c.mu.Unlock()
+	}()
+	if err := c.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params}); err != nil {
+		return err
+	}
+	var m message
+	select {
+	case m = <-reply:
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-c.ctx.Done():
+		select {
+		case m = <-reply:
+		default:
+			return ErrClosed
+		}
+	}
+	switch {
+	case m.Error != nil:
+		return m.Error.asError()
+	case result == nil || m.Result == nil:
+		return nil
+	}
+	return json.Unmarshal(m.Result, result)
+}
+
+// Notify sends a notification. It never waits: a peer that has stopped reading is dropped.
+func (c *Conn) Notify(method string, params any) error {
+	return c.send(outgoing{Method: method, Params: params})
+}
+
+func (c *Conn) send(m outgoing) error {
+	m.JSONRPC = "2.0"
+	var data strings.Builder
+	encoder := json.NewEncoder(&data)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(m); err != nil {
+		return err
+	}
+	if data.Len() > maxMessage {
+		return Errorf("too_large", "Send or ask for less at once.", "the message is larger than %d MiB", maxMessage>>20)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.backlog > maxMessage {
+		c.cancel()
+		c.socket.Close()
+	}
+	if c.ctx.Err() != nil {
+		return ErrClosed
+	}
+	c.outbox, c.backlog = append(c.outbox, []byte(data.String()[:data.Len()-1])), c.backlog+data.Len()-1
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+	return nil
+}
+
+// write is the connection's one writer.
+func (c *Conn) write() {
+	defer close(c.written)
+	defer c.socket.Close()
+	for open := true; open; {
+		select {
+		case <-c.wake:
+		case <-c.ctx.Done():
+			open = false
+		}
+		c.mu.Lock()
+		batch := c.outbox
+		c.outbox = nil
+		c.mu.Unlock()
+		for _, data := range batch {
+			_ = c.socket.SetWriteDeadline(time.Now().Add(writeTimeout))
+			if c.socket.WriteMessage(websocket.TextMessage, data) != nil {
+				c.cancel()
+				return
+			}
+			c.mu.Lock()
+			c.backlog -= len(data)
+			c.mu.Unlock()
+		}
+	}
+	_ = c.socket.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseNormalClosure, ""), time.Now().Add(time.Second))
+}
+
+// read handles messages until the connection ends, and then waits for its handlers.
+func (c *Conn) read() {
+	defer c.active.Wait()
+	defer c.cancel()
+	for {
+		frame, data, err := c.socket.ReadMessage()
+		if err != nil {
+			return
+		}
+		m, fault := decode(data, frame == websocket.TextMessage)
+		if fault != nil && fault.Data.Code == fullContentCode && c.refused != nil {
+			c.refused(m.Method, m.Params)
+		}
+		switch {
+		case m.Method == "" && (m.Result != nil || m.Error != nil):
+			c.deliver(m, fault)
+		case fault != nil:
+			_ = c.send(outgoing{ID: m.replyID(), Error: fault})
+		case m.ID == nil || m.Method == "hello" || strings.HasPrefix(m.Method, "editor/"):
+			c.answer(m)
+		default:
+			c.active.Go(func() { c.answer(m) })
+		}
+	}
+}
+
+func (c *Conn) deliver(m message, fault *wireError) {
+	if fault != nil {
+		m.Error = fault
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if reply, ok := c.calls[string(m.ID)]; ok {
+		delete(c.calls, string(m.ID))
+		reply <- m
+	}
+}
+
+func (c *Conn) answer(m message) {
+	result, err := any(nil), error(UnknownMethod(m.Method))
+	if c.handle != nil {
+		result, err = c.handle(c.ctx, c, m.Method, m.Params)
+	}
+	if m.ID == nil {
+		return
+	}
+	if err == nil {
+		err = c.send(outgoing{ID: m.ID, Result: &result})
+	}
+	if err != nil {
+		_ = c.send(outgoing{ID: m.ID, Error: wire(AsError(err))})
+	}
+}

@@ -12,7 +12,7 @@ func TestLayouts(t *testing.T) {
 	cases := map[string]func(f *fixture){}
 	// Each script changes the seeded repository, or makes another in ../other.
 	for name, c := range map[string]struct{ setup, afterwards string }{
-		"ordinary":      {"", "git diff-files --quiet -- notes/doc.md && git reset -q --keep HEAD~"},
+		"ordinary":      {"", ""},
 		"unborn branch": {"git checkout -q --orphan fresh", "git reflog -1 | grep -F 'commit (initial): Answer'"},
 		"detached HEAD": {"git checkout -q --detach", "test $(git rev-parse main) = $(git rev-parse HEAD~)"},
 		"symlink HEAD":  {"rm .git/HEAD && ln -s refs/heads/main .git/HEAD", "test $(git rev-parse main) = $(git rev-parse HEAD)"},
@@ -142,6 +142,11 @@ func TestIndexKeepsWhatGitKnows(t *testing.T) {
 			if index, _ := os.ReadFile(filepath.Join(f.dir, ".git/index")); !strings.Contains(string(index), "far\x001 0\n") {
 				f.Fatal("the index lost its record of the tree of an untouched folder")
 			}
+		},
+		"size and times of the file": func(f *fixture) {
+			f.write(doc, "new\n")
+			f.commit(change(doc, "new\n"))
+			f.expect("git diff-files && git reset -q --keep HEAD~ && cat $1", "old", doc)
 		},
 		"checksum": func(f *fixture) {
 			f.sh("git config index.skipHash true")

@@ -44,6 +44,7 @@ type Conn struct {
 	active  sync.WaitGroup
 	wake    chan struct{}
 	written chan struct{}
+	drained chan struct{}
 
 	mu      sync.Mutex
 	outbox  [][]byte
@@ -53,15 +54,15 @@ type Conn struct {
 }
 
 func newConn(socket *websocket.Conn, handle Handler) *Conn {
-	c := &Conn{socket: socket, handle: handle, wake: make(chan struct{}, 1), written: make(chan struct{}), calls: map[string]chan message{}}
+	c := &Conn{socket: socket, handle: handle, wake: make(chan struct{}, 1), written: make(chan struct{}), drained: make(chan struct{}), calls: map[string]chan message{}}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	socket.SetReadLimit(maxMessage)
 	go c.write()
 	return c
 }
 
-// Done is closed when the connection has ended.
-func (c *Conn) Done() <-chan struct{} { return c.ctx.Done() }
+// Done is closed when the connection has ended and its last notification has been handled.
+func (c *Conn) Done() <-chan struct{} { return c.drained }
 
 // Close ends the connection, after a moment for what is still to be sent.
 func (c *Conn) Close() error {
@@ -177,6 +178,7 @@ func (c *Conn) write() {
 // read handles messages until the connection ends, and then waits for its handlers.
 func (c *Conn) read() {
 	defer c.active.Wait()
+	defer close(c.drained)
 	defer c.cancel()
 	for {
 		frame, data, err := c.socket.ReadMessage()

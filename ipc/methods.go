@@ -149,7 +149,8 @@ type TurnResult struct {
 
 // NewResult answers "doc/new". With an agent and a prompt it holds the first turn's result.
 type NewResult struct {
-	Path string `json:"path"`
+	Path string `json:"path"` // relative to the work tree, or absolute if it is in a new one
+	File string `json:"file"` // absolute
 	TurnResult
 }
 
@@ -270,6 +271,7 @@ type LogResult struct {
 // Progress is the notification "turn/progress", sent to each client that waits for an agent.
 type Progress struct {
 	Path       string      `json:"path"`
+	File       string      `json:"file"` // absolute
 	Turn       string      `json:"turn"`
 	Text       string      `json:"text,omitempty"`    // more of the answer
 	Restart    bool        `json:"restart,omitempty"` // the text so far was narration

@@ -23,7 +23,7 @@ func findProgram(name, dir string, env []string) (string, *Error) {
 		}
 		return found, nil
 	}
-	for _, folder := range filepath.SplitList(variable(env, "PATH")) {
+	for _, folder := range filepath.SplitList(Getenv(env, "PATH")) {
 		// A relative entry would let a cloned repository supply the program.
 		if !filepath.IsAbs(folder) {
 			continue
@@ -46,8 +46,8 @@ func installed(name string, env []string) bool {
 
 func hasFolder(name string) bool { return filepath.Base(name) != name }
 
-// variable returns the last value of name in env, as a child process sees it.
-func variable(env []string, name string) string {
+// Getenv returns the last value of name in env, as a child process sees it.
+func Getenv(env []string, name string) string {
 	for _, entry := range slices.Backward(env) {
 		key, value, _ := strings.Cut(entry, "=")
 		if key == name || runtime.GOOS == "windows" && strings.EqualFold(key, name) {
@@ -58,7 +58,7 @@ func variable(env []string, name string) string {
 }
 
 func home(env []string) string {
-	return cmp.Or(variable(env, "HOME"), variable(env, "USERPROFILE"))
+	return cmp.Or(Getenv(env, "HOME"), Getenv(env, "USERPROFILE"))
 }
 
 func expandHome(path string, env []string) string {
@@ -66,4 +66,13 @@ func expandHome(path string, env []string) string {
 		return filepath.Join(home(env), path[1:])
 	}
 	return path
+}
+
+// Program finds a program as a shell with that environment and folder would.
+func Program(name, dir string, env []string) (string, error) {
+	path, err := findProgram(name, dir, env)
+	if err != nil {
+		return "", err
+	}
+	return path, nil
 }

@@ -31,7 +31,7 @@ func (e Patch) apply(s *step) {
 		}
 		job.Seen = doc
 	}
-	s.Jobs = append(s.Jobs, job)
+	s.Jobs, s.fx.Accepted = append(s.Jobs, job), true
 	s.advance()
 }
 
@@ -72,6 +72,7 @@ func (s *step) runJob(n int) bool {
 	next := s.Ledger
 	if !job.Landed {
 		next.Version, next.Draft, next.Dirty = patched(s.Version, job.Patches, id), patched(s.Draft, job.Patches, id), true
+		next.Session = Session{}
 	}
 	entry := Entry{"patched", map[string]any{"key": job.Key}}
 	return s.write(plan.LiveEdits, plan.Live, Pending{Next: next, Job: job.Key, Log: []Entry{entry}})
@@ -136,7 +137,7 @@ func (e Retry) apply(s *step) {
 	if s.Turn.Active() {
 		s.abandon("the turn before it is being retried")
 	}
-	s.Jobs = append(s.Jobs, Job{Key: e.Key, Kind: jobRetry})
+	s.Jobs, s.fx.Accepted = append(s.Jobs, Job{Key: e.Key, Kind: jobRetry}), true
 	s.advance()
 }
 
@@ -192,7 +193,7 @@ func (s *step) takeOut(key string) bool {
 		return s.hold(held("Delete the response by hand, then run `docsync cancel FILE`.", "the response was edited so that taking it out would break the markers"))
 	}
 	next := s.Ledger
-	next.Before, next.Dirty = v, true
+	next.Before, next.Dirty, next.Session = v, true, Session{}
 	v.Snapshot = v.Snapshot.Unanswer(asked)
 	next.Version = v.edited(edits, doc.Apply(edits))
 	next.Version.Answer, next.Version.Asked, next.Version.InHead = patch.Span{}, nil, false

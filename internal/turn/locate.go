@@ -19,8 +19,8 @@ const (
 	other                 // it is from another line of history
 )
 
-// latest is the version that holds the last write.
-func (s *step) latest() Version {
+// Latest is the version that holds the last write.
+func (s State) Latest() Version {
 	if s.Draft.Answer.Len() > 0 {
 		return s.Draft
 	}
@@ -28,7 +28,7 @@ func (s *step) latest() Version {
 }
 
 func (s *step) place(doc *patch.Document) place {
-	v := s.latest()
+	v := s.Latest()
 	switch id := v.Doc().ID(); {
 	case id != "" && doc.HasID(id):
 		return current

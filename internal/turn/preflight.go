@@ -14,9 +14,17 @@ import (
 type Preflight struct {
 	// ID is for the turn that it opens.
 	ID string
+	// Child says that the daemon is about to start an agent on the turn.
+	Child bool
 }
 
 func (e Preflight) apply(s *step) {
+	if e.open(s); s.fx.Accepted && s.Turn.Phase == Open {
+		s.fx.Opened = s.Turn.ID
+	}
+}
+
+func (e Preflight) open(s *step) {
 	if !s.advance() {
 		return
 	}
@@ -42,6 +50,7 @@ func (e Preflight) apply(s *step) {
 	s.Known = live.Document()
 	if s.Turn.Phase == Open {
 		if len(patch.Align(s.Draft.Doc(), s.Known).Runs()) == 0 {
+			s.Turn.Child = e.Child
 			s.describeOpenTurn()
 			return
 		}
@@ -55,7 +64,7 @@ func (e Preflight) apply(s *step) {
 	if s.Turn.ID != "" {
 		s.fx.Turns = append(s.fx.Turns, s.Turn)
 	}
-	s.Turn = Turn{ID: e.ID, Phase: Open, Topic: "changes"}
+	s.Turn = Turn{ID: e.ID, Phase: Open, Topic: "changes", Child: e.Child}
 	for n, prompt := range baseline.Prompts {
 		if s.Turn.Prompts = append(s.Turn.Prompts, excerpt(prompt.Text)); n == 0 {
 			s.Turn.Topic = FirstWords(prompt.Text)
@@ -64,6 +73,19 @@ func (e Preflight) apply(s *step) {
 	s.Draft = Version{Snapshot: baseline.Draft, Synced: s.Past.Head()}
 	s.log("turn_opened", map[string]any{"turn": e.ID})
 	s.fx.Notices = append(s.fx.Notices, Notice{Open, s.Turn})
+}
+
+// Continue admits a continuation of the active turn, such as an approval.
+type Continue struct{ Turn string }
+
+func (e Continue) apply(s *step) {
+	if s.Turn.ID != e.Turn || !s.Turn.Active() {
+		s.refuse(ipc.Errorf("no_open_turn", "Run the turn again.", "the turn has ended"))
+		return
+	}
+	s.Turn.Continuations++
+	s.log("turn_continued", map[string]any{"turn": e.Turn})
+	s.fx.Notices, s.fx.Accepted = append(s.fx.Notices, Notice{Open, s.Turn}), true
 }
 
 func errStreaming() *ipc.Error {
@@ -86,7 +108,7 @@ func (s *step) describe(b snapshot.Baseline) {
 	if _, _, err := doc.Field(""); err != nil {
 		c.Warnings = append(c.Warnings, ipc.Warning{Code: "broken_frontmatter", Message: err.Error()})
 	}
-	s.fx.Change = c
+	s.fx.Change, s.fx.Accepted = c, true
 }
 
 // showRepairs turns the removed lines that no one has seen yet into warnings.
@@ -166,7 +188,7 @@ func Inspect(state State, world World, diff bool) Report {
 		}
 		return Report{Err: s.fx.Err}
 	}
-	live, v := s.repaired(), s.latest()
+	live, v := s.repaired(), s.Latest()
 	if diff {
 		s.describe(v.Snapshot.Baseline(live))
 	}

@@ -34,8 +34,7 @@ func (e Recover) apply(s *step) {
 			}
 		}
 	}
-	if !lost {
-		s.fx.Message = "nothing was lost"
+	if s.fx.Accepted = true; !lost {
 		s.fx.Done = append(s.fx.Done, Done{Key: e.Key})
 		return
 	}
@@ -45,7 +44,7 @@ func (e Recover) apply(s *step) {
 
 // restore writes what the live text lacks of the latest version, keeping all that was typed in it.
 func (s *step) restore(job string) bool {
-	live, target := s.Live.Doc, s.latest()
+	live, target := s.Live.Doc, s.Latest()
 	p := Pending{Next: s.Ledger, Job: job, Log: []Entry{{Event: "restored"}}}
 	if live == nil && s.Live.Err == nil {
 		if s.place(s.Known) == current {

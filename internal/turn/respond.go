@@ -21,6 +21,7 @@ type Respond struct {
 	Restart  bool
 	Quiet    bool
 	NoCommit bool
+	Session  Session
 }
 
 func (e Respond) apply(s *step) {
@@ -50,7 +51,7 @@ func (e Respond) apply(s *step) {
 			return
 		}
 	}
-	if t.ID == s.Turn.ID && !e.NoCommit && e.Final {
+	if s.fx.Accepted = true; t.ID == s.Turn.ID && !e.NoCommit && e.Final {
 		s.Turn.NoCommit = false
 	}
 	s.advance()
@@ -99,7 +100,7 @@ func (s *step) capture(t Turn, e Respond) bool {
 	if e.Final || strings.Contains(more, "\n") && !empty {
 		t.Revision++
 	}
-	t.Final, t.Quiet, t.NoCommit = e.Final, e.Quiet, e.NoCommit
+	t.Final, t.Quiet, t.NoCommit, t.Session = e.Final, e.Quiet, e.NoCommit, e.Session
 	s.Turn = t
 	return true
 }
@@ -152,6 +153,7 @@ func (s *step) writeBatch() bool {
 	next.Draft.Snapshot, next.Draft.Answer = s.Draft.Snapshot.Edit(plan.DraftEdits, plan.Draft), plan.Shown
 	if t.Final {
 		next.promote(t.Cut == nil)
+		next.Session = t.Session
 	}
 	return s.write(plan.LiveEdits, plan.Live, Pending{Next: next})
 }
@@ -189,6 +191,7 @@ var plain = strings.NewReplacer("`", "'", "\n", " ", "\r", " ", "<", "&lt;").Rep
 // text, which is why a prompt typed during a turn stays unanswered.
 func (l *Ledger) promote(answered bool) {
 	l.Version, l.Draft, l.Complete, l.Dirty = l.Draft, Version{}, true, true
+	l.Session = Session{}
 	if l.Version.Asked = l.Version.Snapshot.Unanswered(); answered {
 		l.Version.Snapshot = l.Version.Snapshot.Answered()
 	}
@@ -260,7 +263,7 @@ func (e Cut) apply(s *step) {
 	if s.Turn.ID != e.Turn || !s.Turn.Active() || s.Turn.Final {
 		return
 	}
-	s.Turn.Cut, s.Turn.Final = e.Why, true
+	s.Turn.Cut, s.Turn.Final, s.fx.Accepted = e.Why, true, true
 	if s.Turn.Revision++; s.Turn.Phase == Open {
 		s.abandon(e.Why.Message)
 	}
@@ -299,7 +302,7 @@ func (e Cancel) apply(s *step) {
 		s.Turn.Cancelled, s.Turn.Final = true, true
 		s.Turn.Revision++
 	}
-	if s.Turn.Phase == Open || !s.advance() && s.fx.Write == nil && s.Turn.Active() && !s.Live.Busy && !s.Complete {
+	if s.Turn.Phase == Open || !s.advance() && s.fx.Write == nil && s.Turn.Active() && (s.Live.Busy == nil || s.Live.Editor == "") && !s.Complete {
 		s.fx.Hold = nil // the note cannot be written, and that must not keep the turn alive
 		s.abandon(s.Turn.Cut.Message)
 	}

@@ -56,11 +56,20 @@ type Ledger struct {
 	// Unsaved is the file's hash when a write last went to an editor, until the file holds that write.
 	Unsaved string `json:"unsaved,omitempty"`
 
+	// Session is the agent's own conversation, if it last answered this very snapshot.
+	Session Session `json:"session,omitzero"`
+
 	Dirty   bool       `json:"dirty,omitempty"`   // a write or repair waits for closeout
 	Owed    []Turn     `json:"owed,omitempty"`    // the written turns
 	Repairs []ipc.Line `json:"repairs,omitempty"` // removed, and not yet shown to anyone
 	// Repaired says that a repair has happened since the last closeout.
 	Repaired bool `json:"repaired,omitempty"`
+}
+
+// Session names a conversation that an agent can resume.
+type Session struct {
+	Agent string `json:"agent"`
+	ID    string `json:"id"`
 }
 
 // Version is a snapshot as it is stored under its boundary id.
@@ -85,6 +94,11 @@ type Turn struct {
 	Phase   Phase    `json:"phase"`
 	Prompts []string `json:"prompts,omitempty"`
 	Topic   string   `json:"topic,omitempty"`
+	// Continuations counts the times that the person has let the turn go on, as by an approval.
+	Continuations int `json:"continuations,omitempty"`
+	// Child says that the daemon's own child process answers, and so dies with it.
+	Child   bool    `json:"child,omitempty"`
+	Session Session `json:"session,omitzero"`
 
 	Response string        `json:"-"`
 	Patches  []patch.Patch `json:"patches,omitempty"` // given beside the text
@@ -162,6 +176,23 @@ func (s State) Waits() bool {
 
 func (s State) writeWaits() bool {
 	return !s.Pending.IsZero() || len(s.Jobs) > 0 || s.Turn.Phase == Captured && (s.Turn.Final || s.Landed < s.Turn.Revision)
+}
+
+// Is reports whether a text under another name is this document: it has its
+// boundary or its session, or is its last known text.
+func (s State) Is(doc *patch.Document) bool {
+	if s.Known == nil {
+		return false
+	}
+	session, _, _ := doc.Field("agent_doc_session")
+	own, _, _ := s.Known.Field("agent_doc_session")
+	return session != "" && session == own || doc.ID() != "" && s.Known.HasID(doc.ID()) || doc.Len() > 0 && doc.Text() == s.Known.Text()
+}
+
+// CanResume reports whether an agent's own conversation is still the open
+// turn's: it answered this very snapshot, and no response has been removed.
+func (s State) CanResume(agent string) bool {
+	return s.Session.Agent == agent && s.Session.ID != "" && len(s.Draft.Doc().Responses()) >= len(s.Version.Doc().Responses())
 }
 
 // Texts names the state's texts, which are stored apart from its JSON.

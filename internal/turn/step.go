@@ -13,11 +13,12 @@ type Live struct {
 	Doc      *patch.Document
 	Err      *ipc.Error
 	Encoding patch.Encoding
+	// Busy says why the text can be read but not written now.
+	Busy *ipc.Error
 
 	// Editor names the attached editor, if there is one. The fields below are about its buffer.
 	Editor string
 	Last   string          // the last patch that it applied
-	Busy   bool            // it takes no patch now
 	Saved  bool            // it has saved since that patch
 	Loaded *patch.Document // its text before the typing since its last load or patch
 	Typed  func(line int) bool
@@ -87,6 +88,9 @@ type Effects struct {
 	Notices []Notice
 	Done    []Done
 
+	// Accepted says that the event is now in the state. [Advance] takes it from here.
+	Accepted bool
+
 	// Write is to be carried out, and the event given again.
 	Write *Write
 	// Save asks the editor to save.
@@ -100,9 +104,9 @@ type Effects struct {
 	Err *ipc.Error
 
 	Change   *ipc.Change       // from Preflight
+	Opened   string            // from Preflight: the open turn, if there is one
 	Closeout *ipc.CommitResult // from Closeout and Closed
 	Repaired []ipc.Line        // from Repair
-	Message  string
 	// Replayed says that the response had been captured before.
 	Replayed bool
 }
@@ -182,6 +186,15 @@ func (s *step) hold(cause error) bool {
 }
 
 func held(hint, message string) *ipc.Error { return ipc.Errorf("held", hint, "%s", message) }
+
+// PhaseEditor marks the holds that are part of every write to an editor.
+const PhaseEditor = "editor"
+
+func awaitEditor(hint, message string) *ipc.Error {
+	e := held(hint+" `docsync recover FILE --force-disk` gives up on it.", message)
+	e.Phase = PhaseEditor
+	return e
+}
 
 // readable stops unless there is a live text with sound markers.
 func (s *step) readable(stop func(error) bool) bool {

@@ -62,7 +62,7 @@ func (s *step) writable() bool {
 }
 
 func (s *step) repaired() repair.Repaired {
-	return repair.Repair(s.Live.Doc, repair.Evidence{Snapshot: s.latest().Doc(), Known: s.Known, FirstContact: s.Fresh, Typed: s.Live.Typed})
+	return repair.Repair(s.Live.Doc, repair.Evidence{Snapshot: s.Latest().Doc(), Known: s.Known, FirstContact: s.Fresh, Typed: s.Live.Typed})
 }
 
 func (s *step) removals(r repair.Repaired) []ipc.Line {
@@ -92,9 +92,8 @@ func (s *step) write(edits []patch.Edit, result *patch.Document, p Pending) bool
 		s.land(p)
 		return true
 	}
-	if s.Live.Busy {
-		return s.hold(held("Finish what you are doing in the editor, or show the document again. `docsync recover FILE --force-disk` gives up on the editor.",
-			"the editor is busy"))
+	if s.Live.Busy != nil {
+		return s.hold(s.Live.Busy)
 	}
 	p.ID, p.From, p.Editor, p.Last = s.NewID(), s.Live.Doc, s.Live.Editor, s.Live.Last
 	if p.Next.Unsaved = ""; s.Live.Editor != "" {
@@ -109,13 +108,13 @@ func (s *step) write(edits []patch.Edit, result *patch.Document, p Pending) bool
 }
 
 func (s *step) land(p Pending) {
-	before := s.latest().Doc()
+	before := s.Latest().Doc()
 	s.Ledger, s.Pending = p.Next, Pending{}
 	s.fx.Log = append(s.fx.Log, p.Log...)
 	for n := range s.Jobs {
 		s.Jobs[n].Landed = s.Jobs[n].Landed || s.Jobs[n].Key == p.Job
 	}
-	if v := s.latest(); v.Doc() != before {
+	if v := s.Latest(); v.Doc() != before {
 		k := Kept{Version: v, Partial: s.Draft.Answer.Len() > 0}
 		if v.Doc().ID() != before.ID() {
 			k.Parent = before.ID()
@@ -138,7 +137,7 @@ func (s *step) settle() bool {
 	}
 	switch outcome {
 	case InFlight:
-		return s.hold(held("Wake the editor if it is suspended. `docsync recover FILE --force-disk` gives up on it.", "the editor has not answered the last patch"))
+		return s.hold(awaitEditor("Wake the editor if it is suspended.", "the editor has not answered the last patch"))
 	case Unsure:
 		e := ipc.Errorf("outcome_unknown", "Look at the document, then run `docsync recover --outcome "+s.Pending.ID+"` with --landed or --retry.",
 			"a write was interrupted, and the text has changed too much to tell whether it landed")
@@ -195,10 +194,16 @@ func (s *step) judge(p Pending) Outcome {
 }
 
 // Settle is the person's word on a write whose outcome is unknown.
-type Settle struct{ Landed bool }
+type Settle struct {
+	Write  string
+	Landed bool
+}
 
 func (e Settle) apply(s *step) {
-	if e.Landed && !s.Pending.IsZero() {
+	if s.Pending.ID != e.Write {
+		return
+	}
+	if e.Landed {
 		s.land(s.Pending)
 	}
 	s.Pending = Pending{}
@@ -225,7 +230,7 @@ func (s *step) saved() bool {
 	}
 	if s.Live.Editor != "" && !s.Live.OnDisk && (!s.Live.Saved || s.Live.File == s.Unsaved) {
 		s.fx.Save = true
-		return s.hold(held("Save the document in the editor. `docsync recover FILE --force-disk` gives up on the editor.", "the editor has not saved the write yet"))
+		return s.hold(awaitEditor("Save the document in the editor.", "the editor has not saved the write yet"))
 	}
 	s.Unsaved = ""
 	return true

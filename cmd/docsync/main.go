@@ -1,0 +1,149 @@
+// Command docsync holds conversations with AI agents inside Markdown files.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"docsync/internal/agent"
+	"docsync/internal/api"
+	"docsync/internal/daemon"
+	"docsync/internal/workspace"
+	"docsync/ipc"
+)
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+// asJSON is the flag --json.
+var asJSON bool
+
+func root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	cmd := &cobra.Command{
+		Use:   "docsync",
+		Short: "Hold a conversation with an AI agent inside a Markdown file",
+		Long: "docsync writes an agent's answers into a Markdown file while you keep typing, and commits each turn to git.\n\n" +
+			"Exit codes: 0 done, 1 failure, 2 bad input, 3 refused or outcome unknown, 75 held (retry with the same key).",
+		Example: "  docsync new plan.md\n  docsync run plan.md --agent claude",
+		Version: daemon.Version, SilenceErrors: true, SilenceUsage: true,
+	}
+	cmd.PersistentFlags().BoolVar(&asJSON, "json", false, "print JSON, errors too")
+	for _, m := range api.Methods {
+		cmd.AddCommand(methodCommand(m))
+	}
+	cmd.AddCommand(extraCommands()...)
+	return cmd
+}
+
+// action makes a command's RunE. Errors from elsewhere are then cobra's, and so about usage.
+func action(do func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		err := do(cmd.Context(), args)
+		if _, silent := errors.AsType[exit](err); err == nil || silent {
+			return err
+		}
+		return ipc.AsError(workspace.Refusal(err))
+	}
+}
+
+// exit ends the program with a code, when the output has said why.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit ", int(e)) }
+
+// subject is the file that the command was given, for hints.
+var subject = "FILE"
+
+func run(args []string) int {
+	cmd := root()
+	cmd.SetArgs(args)
+	ran, err := cmd.ExecuteContextC(context.Background())
+	if code, ok := errors.AsType[exit](err); ok || err == nil {
+		return int(code)
+	}
+	e, ok := errors.AsType[*ipc.Error](err)
+	if !ok {
+		e = ipc.Errorf("bad_request", "See `"+ran.CommandPath()+" --help`.", "%v", err)
+		asJSON = asJSON || slices.Contains(args, "--json")
+	}
+	e.Hint = hint(e)
+	if asJSON {
+		printJSON(map[string]any{"error": e})
+	} else {
+		fmt.Fprint(os.Stderr, agent.Clean(fmt.Sprintf("docsync: %s (%s)\n%s\n", e.Message, e.Code, e.Hint)))
+		if exitCode(e.Code) == held && e.Key != "" || e.Code == "outcome_unknown" {
+			fmt.Fprintln(os.Stderr, "key:", agent.Clean(e.Key))
+		}
+	}
+	return exitCode(e.Code)
+}
+
+// hint returns an error's remedy as a command that can be pasted.
+func hint(e *ipc.Error) string {
+	text := strings.ReplaceAll(e.Hint, " FILE", " "+shellWord(subject))
+	if e.Key != "" {
+		text = strings.ReplaceAll(text, "--outcome KEY", "--outcome "+shellWord(e.Key))
+	}
+	return text
+}
+
+func shellWord(word string) string {
+	if strings.HasPrefix(word, "-") {
+		word = "./" + word
+	}
+	if strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._/-") == "" {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+const (
+	failure  = 1
+	badInput = 2
+	refused  = 3
+	held     = 75
+)
+
+func exitCode(code string) int {
+	switch code {
+	case "held":
+		return held
+	case "failed", "no_daemon", "store_corrupt", "newer_store", "unknown_method", "agent_failed", "agent_timeout", "worktree_failed", "cancelled":
+		return failure
+	case "bad_request", "bad_path", "bad_encoding", "bad_settings", "too_large", "empty_response", "no_document", "no_component", "no_agent", "no_pane":
+		return badInput
+	}
+	return refused
+}
+
+func printJSON(value any) {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+}
+
+// say prints a line for a person. Whatever is quoted in it stays text.
+func say(format string, args ...any) { fmt.Println(agent.Clean(fmt.Sprintf(format, args...))) }
+
+func warn(warnings []ipc.Warning) {
+	for _, w := range warnings {
+		fmt.Fprintln(os.Stderr, "docsync:", agent.Clean(w.Message))
+	}
+}
+
+// output prints a result as JSON, or has text print it.
+func output(result any, text func()) error {
+	if asJSON {
+		printJSON(result)
+	} else {
+		text()
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"docsync/internal/api"
+	"docsync/ipc"
+	"docsync/patch"
+)
+
+// An invocation is a method of the table, as the command line gave it.
+type invocation struct {
+	api.Method
+	*client
+	params ipc.Params
+	args   []string
+}
+
+// callers are for the methods that take more than one request and its answer.
+var callers = map[string]func(context.Context, *invocation, any) error{
+	"new": follow, "run": follow, "retry": follow, "respond": respond, "patch": patchText, "commit": commit, "watch": watch,
+}
+
+func methodCommand(m api.Method) *cobra.Command {
+	in := &invocation{Method: m}
+	cmd := &cobra.Command{Use: m.Command, Short: m.Summary, Long: strings.TrimSpace(m.Summary + ".\n\n" + m.Help), Example: "  " + m.Example}
+	required := 0
+	for _, arg := range m.Args {
+		name := strings.ToUpper(strings.Replace(arg, "path", "file", 1))
+		if optional, ok := strings.CutSuffix(name, "?"); ok {
+			name = "[" + optional + "]"
+		} else {
+			required++
+		}
+		cmd.Use += " " + name
+	}
+	cmd.Args = cobra.RangeArgs(required, len(m.Args))
+	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"md", "markdown", "mdx"}, cobra.ShellCompDirectiveFilterFileExt)
+	switch m.Command {
+	case "check":
+		cmd.Aliases = []string{"session-check"}
+	case "respond":
+		cmd.Long += "\n\nThe response is read from standard input."
+	case "patch":
+		cmd.Long += "\n\nWithout TEXT, it is read from standard input. Put -- before a TEXT that starts with a dash."
+	}
+	for _, name := range m.Flags {
+		switch flag, field := strings.ReplaceAll(name, "_", "-"), api.Field(&in.params, name); field := field.(type) {
+		case *bool:
+			cmd.Flags().BoolVar(field, flag, false, api.Describe[name])
+		case *string:
+			cmd.Flags().StringVar(field, flag, "", api.Describe[name])
+		case *ipc.Wait:
+			cmd.Flags().StringVar((*string)(field), flag, "", api.Describe[name])
+		}
+	}
+	cmd.RunE = action(func(ctx context.Context, args []string) error {
+		if cmd.Flags().Changed("idempotency-key") && in.params.IdempotencyKey == "" || cmd.Flags().Changed("turn") && in.params.Turn == "" {
+			return ipc.Errorf("bad_request", "Give it a value, or leave the flag out.", "the key or turn is empty")
+		}
+		in.args = args
+		return in.run(ctx)
+	})
+	return cmd
+}
+
+func (in *invocation) run(ctx context.Context) (err error) {
+	for i, arg := range in.args {
+		*api.Field(&in.params, strings.TrimSuffix(in.Args[i], "?")).(*string) = arg
+	}
+	if !utf8.ValidString(in.params.Path) {
+		return ipc.Errorf("bad_path", "Rename the file.", "the path is not UTF-8")
+	} else if in.params.Path != "" {
+		subject = in.params.Path
+	}
+	if strings.ContainsRune(in.params.Socket, filepath.Separator) {
+		in.params.Socket, _ = filepath.Abs(in.params.Socket)
+	}
+	if in.client, in.params.Path, err = clientFor(ctx, in.params.Path); err != nil {
+		return err
+	}
+	defer in.close()
+	result := reflect.New(in.Result).Interface()
+	if caller := callers[in.Command]; caller != nil {
+		err = caller(ctx, in, result)
+	} else {
+		err = in.call(ctx, in.Method, in.params, result)
+	}
+	if err != nil {
+		return err
+	}
+	return report(result)
+}
+
+// readInput reads standard input, and enough past the limit for the daemon to refuse it.
+func readInput(what string) (string, error) {
+	if term.IsTerminal(int(os.Stdin.Fd())) {
+		warn([]ipc.Warning{{Message: "type " + what + ", then Ctrl-D"}})
+	}
+	data, err := io.ReadAll(io.LimitReader(os.Stdin, 2*patch.MaxResponse))
+	if text, _, undecodable := patch.Decode(data); undecodable == nil { // PowerShell pipes UTF-16
+		return text, err
+	}
+	return strings.ToValidUTF8(string(data), "\uFFFD"), err
+}
+
+func patchText(ctx context.Context, in *invocation, result any) (err error) {
+	if len(in.args) < len(in.Args) {
+		if in.params.Text, err = readInput("the text"); err != nil {
+			return err
+		}
+	}
+	return in.call(ctx, in.Method, in.params, result)
+}

@@ -1,0 +1,172 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"docsync/internal/agent"
+	"docsync/ipc"
+)
+
+// report prints a method's result.
+func report(result any) error {
+	if log, ok := result.(*ipc.LogResult); ok {
+		reportLog(log.Events)
+		return nil
+	}
+	_ = output(result, func() { reportText(result) })
+	if check, ok := result.(*ipc.CheckResult); ok && !check.OK {
+		return exit(refused)
+	}
+	return nil
+}
+
+func reportText(result any) {
+	switch r := result.(type) {
+	case *ipc.NewResult:
+		if say("made %s", r.Path); r.Turn != nil {
+			reportText(&r.TurnResult)
+		}
+	case *ipc.PreflightResult:
+		if r.Turn != nil {
+			say("turn %s", *r.Turn)
+		}
+		reportText(&r.Change)
+	case *ipc.Change:
+		if warn(r.Warnings); r.NoChanges {
+			say("nothing is new")
+		}
+		printText(r.Diff)
+	case *ipc.TurnResult:
+		if warn(r.Warnings); r.NoChanges {
+			say("nothing is new")
+		} else {
+			reportCommit(r.Commit, r.DriftBytes, "answered, with no commit")
+		}
+	case *ipc.CommitResult:
+		warn(r.Warnings)
+		reportRepairs(r.Repaired)
+		if len(r.Stage) > 0 {
+			reportCommit(nil, r.DriftBytes, "staged")
+		} else {
+			reportCommit(r.Commit, r.DriftBytes, "nothing to commit")
+		}
+	case *ipc.RepairResult:
+		if reportRepairs(r.Repaired); len(r.Repaired) == 0 {
+			say("nothing to repair")
+		}
+	case *ipc.Outcome:
+		say("%s", r.Message)
+	case *ipc.ReadResult:
+		printText(r.Text)
+	case *ipc.StatusResult:
+		warn(r.Warnings)
+		reportStatus(r.Documents)
+	case *ipc.CheckResult:
+		if reportProblems(r.Problems); r.OK {
+			say("ok")
+		}
+	case *ipc.RecoverResult:
+		if r.Message != "" {
+			say("%s", r.Message)
+		} else if len(r.Waiting)+len(r.Unknown) == 0 {
+			say("nothing waits")
+		} else if reportProblems(r.Unknown); len(r.Waiting) > 0 {
+			reportStatus(r.Waiting)
+		}
+	case *ipc.ForgetResult:
+		say("forgotten; %d commits still hold its text", len(r.Commits))
+		for _, c := range r.Commits {
+			say("%s", c.Commit)
+		}
+	}
+}
+
+// printText prints a document's text exactly, except to a terminal, which must not obey it.
+func printText(text string) {
+	if term.IsTerminal(int(os.Stdout.Fd())) {
+		text = agent.Clean(text)
+	}
+	fmt.Print(text)
+}
+
+func reportCommit(commit *string, drift int, otherwise string) {
+	if commit != nil {
+		otherwise = fmt.Sprintf("committed %.12s", *commit)
+	}
+	if drift > 0 {
+		otherwise += fmt.Sprintf("; %d bytes changed since are left for the next turn", drift)
+	}
+	say("%s", otherwise)
+}
+
+func reportRepairs(lines []ipc.Line) {
+	for _, line := range lines {
+		say("duplicate at line %d: %s", line.Line, line.Text)
+	}
+}
+
+func reportProblems(problems []ipc.Error) {
+	for _, p := range problems {
+		say("%s (%s)\n  %s", p.Message, p.Code, hint(&p))
+	}
+}
+
+func reportStatus(documents []ipc.Status) {
+	others := 0
+	for _, d := range documents {
+		if !d.Conversation && d.Waiting == nil && len(documents) > 1 {
+			others++
+			continue
+		}
+		line := fmt.Sprintf("%-8s %s", d.State, d.Path)
+		for _, detail := range []struct {
+			shown bool
+			text  string
+		}{
+			{d.Missing, "missing"}, {d.Editor, "in an editor"}, {d.DriftBytes > 0, fmt.Sprintf("%d bytes of drift", d.DriftBytes)},
+			{d.Agent != "", d.Agent + " is answering"}, {d.Activity != "", d.Activity},
+		} {
+			if detail.shown {
+				line += ", " + detail.text
+			}
+		}
+		say("%s", line)
+		if subject = d.Path; d.Waiting != nil {
+			say("  %s\n  %s", d.Waiting.Message, hint(d.Waiting))
+		}
+		if d.Permission != nil {
+			say("%s", describePermission(d.Permission, d.Path))
+		}
+		for _, delivery := range d.Deliveries {
+			if say("  not yet delivered to %s: turn %s", delivery.Target, delivery.Turn); delivery.Error != nil {
+				say("    %s\n    %s", delivery.Error.Message, hint(delivery.Error))
+			}
+		}
+	}
+	if others > 0 {
+		say("%d other Markdown files are not conversations", others)
+	} else if len(documents) == 0 {
+		say("there are no documents; `docsync new FILE` makes one")
+	}
+}
+
+func reportLog(events []json.RawMessage) {
+	for _, event := range events {
+		_ = output(event, func() {
+			var fields map[string]any
+			_ = json.Unmarshal(event, &fields)
+			line := fmt.Sprint(fields["time"], " ", fields["event"], " ", fields["path"])
+			for _, name := range []string{"time", "event", "path"} {
+				delete(fields, name)
+			}
+			if rest, _ := json.Marshal(fields); len(fields) > 0 {
+				line += " " + string(rest)
+			}
+			say("%s", line)
+		})
+	}
+}

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"docsync/internal/agent"
+	"docsync/ipc"
+)
+
+// follow makes a request that runs an agent, and shows its progress. Ctrl-C cancels the turn.
+func follow(ctx context.Context, in *invocation, result any) error {
+	s := &screen{ctx: ctx, file: in.tree.Path(in.params.Path), since: time.Now(), tty: term.IsTerminal(int(os.Stderr.Fd())), lineStart: true}
+	in.handle = s.handle
+	interrupt := make(chan os.Signal, 1)
+	signal.Notify(interrupt, os.Interrupt)
+	defer signal.Stop(interrupt)
+	done := make(chan error, 1)
+	go func() { done <- in.call(ctx, in.Method, in.params, result) }()
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case err := <-done:
+			s.update(s.endLine)
+			return err
+		case <-tick:
+			s.update(s.showSilence)
+		case <-interrupt:
+			signal.Stop(interrupt) // a second one ends this program
+			if err := s.ask("cancel", ipc.Params{}); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// A screen shows the stream on standard output, and all else on standard error.
+type screen struct {
+	ctx context.Context
+	tty bool
+
+	mu        sync.Mutex
+	file      string
+	since     time.Time // the agent's last output
+	activity  string
+	request   *ipc.Permission
+	lineStart bool
+	ticking   bool // the line of silence is showing
+	reading   sync.Once
+}
+
+func (s *screen) update(change func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.ticking {
+		fmt.Fprint(os.Stderr, "\r\x1b[K")
+		s.ticking = false
+	}
+	change()
+}
+
+func (s *screen) endLine() {
+	if !s.lineStart {
+		fmt.Println()
+	}
+	s.lineStart = true
+}
+
+func (s *screen) showSilence() {
+	if silence := time.Since(s.since).Round(time.Second); s.tty && s.request == nil && silence >= 2*time.Second {
+		s.endLine()
+		fmt.Fprintf(os.Stderr, "[%s since the last output] %.50s", silence, s.activity)
+		s.ticking = true
+	}
+}
+
+func (s *screen) handle(_ context.Context, _ *ipc.Conn, method string, params json.RawMessage) (any, error) {
+	var p ipc.Progress
+	if method != "turn/progress" || json.Unmarshal(params, &p) != nil {
+		return nil, ipc.UnknownMethod(method)
+	}
+	s.update(func() {
+		asked := p.Permission != nil && (s.request == nil || s.request.ID != p.Permission.ID)
+		s.since, s.file, s.request = time.Now(), p.File, p.Permission
+		if text := agent.Clean(p.Text); text != "" && !asJSON {
+			fmt.Print(text)
+			s.lineStart = strings.HasSuffix(text, "\n")
+		}
+		if p.Restart || p.Activity != "" || asked {
+			s.endLine()
+		}
+		if p.Activity != "" && p.Activity != s.activity && !asJSON {
+			s.activity = agent.Clean(p.Activity)
+			fmt.Fprintln(os.Stderr, "·", s.activity)
+		}
+		if asked {
+			fmt.Fprint(os.Stderr, agent.Clean(describePermission(p.Permission, p.File)))
+			if term.IsTerminal(int(os.Stdin.Fd())) {
+				fmt.Fprint(os.Stderr, "Type a number, or n to deny: ")
+				s.reading.Do(func() { go s.readAnswers() })
+			}
+		}
+	})
+	return nil, nil
+}
+
+func describePermission(p *ipc.Permission, file string) string {
+	text := "The agent asks: " + p.Title + "\n" + p.Detail + "\n"
+	for n, o := range p.Options {
+		text += fmt.Sprintf("  %d. %s: docsync approve %s --option %s\n", n+1, o.Name, shellWord(file), shellWord(o.ID))
+	}
+	return text
+}
+
+func (s *screen) readAnswers() {
+	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
+		var request *ipc.Permission
+		s.update(func() { request = s.request })
+		if request == nil {
+			continue
+		}
+		answer, p := strings.TrimSpace(lines.Text()), ipc.Params{Request: request.ID}
+		if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(request.Options) {
+			p.Option = request.Options[n-1].ID
+		} else if p.Deny = answer == "n"; !p.Deny {
+			continue
+		}
+		if err := s.ask("approve", p); err != nil {
+			warn([]ipc.Warning{{Message: err.Error()}})
+		}
+	}
+}
+
+// ask makes a second request about the document, which may be in a new work tree.
+func (s *screen) ask(command string, p ipc.Params) error {
+	var file string
+	s.update(func() { file = s.file })
+	c, name, err := clientFor(s.ctx, file)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	p.Path = name
+	return c.call(s.ctx, methodFor(command), p, nil)
+}

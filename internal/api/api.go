@@ -1,0 +1,159 @@
+// Package api is the one table of methods. The socket serves it, and the
+// command line and the MCP server are made from it.
+package api
+
+import (
+	"context"
+	"reflect"
+	"strings"
+
+	"docsync/internal/engine"
+	"docsync/ipc"
+)
+
+// Method is one command.
+type Method struct {
+	Command string // also its MCP tool's name
+	Name    string // on the socket
+	Summary string
+	Help    string
+	Example string
+	// Args and Flags name fields of [ipc.Params]. An argument with a "?" after it may be left out.
+	Args, Flags []string
+	// Body names the fields that only the socket and MCP have.
+	Body []string
+	// Changes says that it takes idempotency_key and wait.
+	Changes bool
+	Result  reflect.Type
+	Call    func(*engine.Engine, context.Context, engine.Call) (any, error)
+}
+
+func method[R any](m Method, call func(*engine.Engine, context.Context, engine.Call) (R, error)) Method {
+	if m.Name == "" {
+		m.Name = "doc/" + m.Command
+	}
+	if m.Changes {
+		m.Flags = append(m.Flags, "idempotency_key", "wait")
+	}
+	m.Result = reflect.TypeFor[R]()
+	m.Call = func(e *engine.Engine, ctx context.Context, c engine.Call) (any, error) { return call(e, ctx, c) }
+	return m
+}
+
+var file, anyFile = []string{"path"}, []string{"path?"}
+
+// Methods lists them in the order of the help.
+var Methods = []Method{
+	method(Method{Command: "new", Args: file, Flags: []string{"title", "prompt", "agent", "worktree"}, Changes: true,
+		Summary: "Make a document; with an agent and a prompt, run its first turn",
+		Example: `docsync new plan.md --prompt "Why is the build slow?" --agent claude`}, (*engine.Engine).New),
+	method(Method{Command: "run", Args: file, Flags: []string{"agent", "fresh"}, Changes: true,
+		Summary: "Take a whole turn with a configured agent",
+		Help:    "A second run during a turn joins it. The turn goes on if this command is killed; Ctrl-C cancels it.",
+		Example: "docsync run plan.md --agent claude"}, (*engine.Engine).Run),
+	method(Method{Command: "retry", Args: file, Flags: []string{"agent"}, Changes: true,
+		Summary: "Take the last response out and run its prompt again",
+		Help:    "The response that goes stays in the store: `docsync log` shows it.",
+		Example: "docsync retry plan.md"}, (*engine.Engine).Retry),
+	method(Method{Command: "preflight", Args: file, Changes: true,
+		Summary: "Open a turn and show what is new; none opens if nothing is",
+		Help:    "Answer the prompts with respond, giving it the turn's id.",
+		Example: "docsync preflight plan.md --json"}, (*engine.Engine).Preflight),
+	method(Method{Command: "respond", Args: file, Flags: []string{"turn", "stream", "no_commit"}, Body: []string{"response", "patches", "offset", "final"}, Changes: true,
+		Summary: "Write a response into the document, then commit the turn",
+		Help: "The response is Markdown. Text between <!-- patch:NAME --> and <!-- /patch:NAME --> goes to that component, and the rest to the exchange. " +
+			"Sending the same response again is safe. If the error's phase is commit, the response is written: do not answer again.",
+		Example: `echo "The cache was off." | docsync respond plan.md --turn 5f0c2a9e41d7b368`}, (*engine.Engine).Respond),
+	method(Method{Command: "patch", Args: []string{"path", "component", "text?"}, Flags: []string{"mode"}, Body: []string{"patches"}, Changes: true,
+		Summary: "Change one component, in or out of a turn, without committing",
+		Example: `docsync patch plan.md status "Green."`}, (*engine.Engine).Patch),
+	method(Method{Command: "commit", Args: file, Flags: []string{"stage_only"}, Changes: true,
+		Summary: "Repair the document and commit its snapshot",
+		Help:    "What was typed since the last turn opened is reported as drift, and is not committed.",
+		Example: "docsync commit plan.md"}, (*engine.Engine).Commit),
+	method(Method{Command: "cancel", Args: file, Changes: true,
+		Summary: "End the open turn and its agent; the prompts stay unanswered",
+		Example: "docsync cancel plan.md"}, (*engine.Engine).Cancel),
+	method(Method{Command: "approve", Args: file, Flags: []string{"request", "option", "deny"}, Changes: true,
+		Summary: "Answer an agent's permission request",
+		Help:    "With neither an option nor deny, it allows this one use. `docsync status` shows the request.",
+		Example: "docsync approve plan.md --deny"}, (*engine.Engine).Approve),
+	method(Method{Command: "read", Args: file, Flags: []string{"component"},
+		Summary: "Print the live text, unsaved typing included",
+		Example: "docsync read plan.md --component status"}, (*engine.Engine).Read),
+	method(Method{Command: "diff", Args: file,
+		Summary: "Show what the next turn would see",
+		Example: "docsync diff plan.md"}, (*engine.Engine).Diff),
+	method(Method{Command: "repair", Args: file, Flags: []string{"dry_run"}, Changes: true,
+		Summary: "Remove doubled prompts and responses, and show what goes",
+		Example: "docsync repair plan.md --dry-run"}, (*engine.Engine).Repair),
+	method(Method{Command: "status", Args: anyFile,
+		Summary: "Show each document's state and what it waits for",
+		Example: "docsync status"}, (*engine.Engine).Status),
+	method(Method{Command: "check", Args: file,
+		Summary: "Fail if a turn is unfinished or repair is due",
+		Example: "docsync check plan.md"}, (*engine.Engine).Check),
+	method(Method{Command: "recover", Args: anyFile, Flags: []string{"accept", "force_disk", "outcome", "landed", "retry"}, Changes: true,
+		Summary: "List what waits, put back a lost turn, or settle an unknown outcome",
+		Help:    "With a file and no flag, it puts back what a stale save or a deletion took, and keeps what was typed since.",
+		Example: "docsync recover plan.md"}, (*engine.Engine).Recover),
+	method(Method{Command: "forget", Args: file, Changes: true,
+		Summary: "Erase a document's stored text, and list the commits that hold it",
+		Help:    "The file and git's history stay as they are.",
+		Example: "docsync forget plan.md"}, (*engine.Engine).Forget),
+	method(Method{Command: "log", Args: anyFile,
+		Summary: "Print the event log",
+		Example: "docsync log plan.md --json"}, (*engine.Engine).Events),
+	method(Method{Command: "send", Name: "send", Args: []string{"pane", "text"}, Flags: []string{"socket"}, Changes: true,
+		Summary: "Paste text into a tmux pane, then press Enter",
+		Help:    "A retry with the same key does each of the two at most once.",
+		Example: `docsync send %3 "make test"`}, (*engine.Engine).Send),
+	method(Method{Command: "watch", Name: "watch", Flags: []string{"run", "agent"},
+		Summary: "Print changes to documents",
+		Example: "docsync watch --run"}, (*engine.Engine).Watch),
+}
+
+// Describe says what each field of [ipc.Params] is for.
+var Describe = map[string]string{
+	"path":            "the Markdown file",
+	"idempotency_key": "repeating a request with this key (1 to 128 bytes) takes effect once",
+	"wait":            "how long to stay held before giving the cause (default 5s)",
+	"title":           "the document's heading (default: the prompt's first words)",
+	"prompt":          "the first prompt",
+	"worktree":        "make the document in a new git worktree on this branch",
+	"agent":           "an agent from the settings, or claude, codex, gemini or opencode",
+	"fresh":           "start the agent's conversation anew, with the whole document",
+	"turn":            "the id that preflight gave (default: the open turn, else the last)",
+	"response":        "the response, as Markdown",
+	"patches":         "new content for components, which lands together or not at all",
+	"stream":          "write each line as it arrives",
+	"offset":          "in a stream, the bytes of the response before this piece",
+	"final":           "this piece ends the stream",
+	"no_commit":       "leave the turn written until commit",
+	"component":       "a component's name",
+	"mode":            "replace, append or prepend (default: the component's own)",
+	"stage_only":      "stage the snapshot for your own git commit",
+	"dry_run":         "only show what would go",
+	"request":         "answer only the request with this id",
+	"option":          "the id of one of the agent's options",
+	"deny":            "refuse the request",
+	"accept":          "take the text as it is",
+	"force_disk":      "give up on the attached editor, and write to the file",
+	"outcome":         "the key of an unknown outcome or a failed delivery",
+	"landed":          "it took effect",
+	"retry":           "it did not: do it again",
+	"pane":            "a tmux target, such as %3",
+	"socket":          "the tmux server's socket, as a path or a name",
+	"text":            "the text",
+	"run":             "start a turn when a saved prompt ends in /send",
+}
+
+// Field returns a pointer to the field of p that has a name in JSON.
+func Field(p *ipc.Params, name string) any {
+	for field, value := range reflect.ValueOf(p).Elem().Fields() {
+		if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag == name {
+			return value.Addr().Interface()
+		}
+	}
+	panic("no parameter " + name)
+}

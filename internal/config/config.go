@@ -1,0 +1,164 @@
+// Package config reads the settings. They come from the user's config folder
+// and from git's common dir, and so never with a clone or from a document.
+package config
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
+
+	"docsync/internal/agent"
+	"docsync/internal/deliver"
+	"docsync/ipc"
+)
+
+// Settings is the contents of config.toml.
+type Settings struct {
+	Agent       string                `toml:"agent"`
+	Agents      map[string]agent.Spec `toml:"agents"`
+	Commit      string                `toml:"commit"`
+	CommitCheck Command               `toml:"commit_check"`
+	Paths       []PathRule            `toml:"paths"`
+	Deliver     []deliver.Target      `toml:"deliver"`
+	Hook        struct {
+		Exclude []string `toml:"exclude"`
+	} `toml:"hook"`
+	Watch struct {
+		Poll bool `toml:"poll"`
+	} `toml:"watch"`
+	Worktree struct {
+		Dir   string    `toml:"dir"`
+		Setup []Command `toml:"setup"`
+	} `toml:"worktree"`
+}
+
+// PathRule sets where the commits of some documents go.
+type PathRule struct {
+	Match  string `toml:"match"` // as in .gitignore
+	Commit string `toml:"commit"`
+}
+
+// Command is a program and its arguments. Given as one string, it is a line for the shell.
+type Command []string
+
+// UnmarshalTOML accepts a string or a list of strings.
+func (c *Command) UnmarshalTOML(value any) error {
+	*c = nil
+	if line, ok := value.(string); ok {
+		if runtime.GOOS == "windows" && line != "" {
+			*c = Command{"cmd", "/c", line}
+		} else if line != "" {
+			*c = Command{"sh", "-c", line}
+		}
+		return nil
+	}
+	list, ok := value.([]any)
+	for _, item := range list {
+		word, isString := item.(string)
+		*c, ok = append(*c, word), ok && isString
+	}
+	if !ok {
+		return errors.New("a command is a string or a list of strings")
+	}
+	return nil
+}
+
+// UserDir returns one of the user's folders: the one that an XDG variable
+// names, else its usual place under the home folder. It is "" without a home.
+func UserDir(env []string, variable, underHome string) string {
+	if dir := agent.Getenv(env, variable); filepath.IsAbs(dir) {
+		return dir
+	}
+	if runtime.GOOS == "windows" && variable == "XDG_CONFIG_HOME" {
+		return agent.Getenv(env, "APPDATA")
+	} else if runtime.GOOS == "windows" {
+		return agent.Getenv(env, "LOCALAPPDATA")
+	}
+	if home := agent.Getenv(env, "HOME"); filepath.IsAbs(home) {
+		return filepath.Join(home, underHome)
+	}
+	return ""
+}
+
+// Files lists the settings files, each overriding the one before. commonDir is "" outside a repository.
+func Files(env []string, commonDir string) (files []string) {
+	for _, dir := range []string{UserDir(env, "XDG_CONFIG_HOME", ".config"), commonDir} {
+		if dir != "" {
+			files = append(files, filepath.Join(dir, "docsync", "config.toml"))
+		}
+	}
+	return files
+}
+
+// Load reads the settings for a caller's environment.
+func Load(env []string, commonDir string) (Settings, error) {
+	s := Settings{Commit: "branch"}
+	for _, file := range Files(env, commonDir) {
+		data, err := os.ReadFile(file)
+		if errors.Is(err, os.ErrNotExist) {
+			continue
+		}
+		if err == nil {
+			err = s.overlay(string(data))
+		}
+		if err != nil {
+			return Settings{}, ipc.Errorf("bad_settings", "Correct the file; docs/commands.md lists the settings.", "%s: %v", file, err)
+		}
+	}
+	return s, nil
+}
+
+func (s *Settings) overlay(text string) error {
+	// The decoder would fill a list's old entries in, and so send one target's secret to another.
+	targets, paths := s.Deliver, s.Paths
+	s.Deliver, s.Paths = nil, nil
+	meta, err := toml.Decode(strings.TrimPrefix(text, "\uFEFF"), s)
+	if err != nil {
+		return err
+	}
+	if unknown := meta.Undecoded(); len(unknown) > 0 {
+		return errors.New("there is no setting " + unknown[0].String())
+	}
+	if !meta.IsDefined("deliver") {
+		s.Deliver = targets
+	}
+	s.Paths = append(paths, s.Paths...)
+	for _, rule := range append([]PathRule{{"*", s.Commit}}, s.Paths...) {
+		if rule.Match == "" || !slices.Contains([]string{"branch", "ref", "off"}, rule.Commit) {
+			return errors.New(`commit must be "branch", "ref" or "off", and each of [[paths]] needs a match`)
+		}
+	}
+	for _, target := range s.Deliver {
+		if err := target.Validate(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CommitFor returns "branch", "ref" or "off" for a document. The last rule that matches wins.
+func (s Settings) CommitFor(path string) string {
+	for _, rule := range slices.Backward(s.Paths) {
+		if matches([]string{rule.Match}, path) {
+			return rule.Commit
+		}
+	}
+	return s.Commit
+}
+
+// HookExcludes reports whether the pre-commit hook leaves a path alone.
+func (s Settings) HookExcludes(path string) bool { return matches(s.Hook.Exclude, path) }
+
+func matches(patterns []string, path string) bool {
+	var parsed []gitignore.Pattern
+	for _, pattern := range patterns {
+		parsed = append(parsed, gitignore.ParsePattern(pattern, nil))
+	}
+	return gitignore.NewMatcher(parsed).Match(strings.Split(path, "/"), false)
+}

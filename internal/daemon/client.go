@@ -1,0 +1,182 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"golang.org/x/mod/semver"
+
+	"docsync/gitclose"
+	"docsync/internal/workspace"
+	"docsync/ipc"
+)
+
+// Find returns the tree of a folder as its daemon sees it, whatever git variables a hook has set.
+func Find(ctx context.Context, dir string, env []string) (workspace.Tree, error) {
+	return workspace.Find(ctx, dir, gitclose.WithoutRepositoryEnv(env))
+}
+
+func connectTo(ctx context.Context, dir string, env []string, handle ipc.Handler) (*ipc.Conn, error) {
+	tree, err := Find(ctx, dir, env)
+	if err != nil {
+		return nil, err
+	}
+	conn, _, err := Connect(ctx, tree, env, handle)
+	return conn, err
+}
+
+// Connect reaches the tree's daemon. It starts one if none runs, and replaces an older one that is idle.
+func Connect(ctx context.Context, tree workspace.Tree, env []string, handle ipc.Handler) (*ipc.Conn, ipc.Endpoint, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	const patience = time.Second / 2 // for a daemon that is just leaving
+	var unreachable time.Time
+	for {
+		conn, endpoint, err := dial(ctx, tree, env, handle)
+		switch {
+		case conn != nil:
+			return conn, endpoint, nil
+		case errors.Is(err, errNotRunning):
+			err = start(ctx, tree, env)
+		case errors.Is(err, errNotListening):
+			err = ctx.Err()
+		case unreachable.IsZero():
+			unreachable, err = time.Now(), nil
+		case time.Since(unreachable) < patience:
+			err = nil
+		}
+		if e, ok := errors.AsType[*ipc.Error](err); ok {
+			return nil, endpoint, e
+		} else if err != nil {
+			return nil, endpoint, ipc.Errorf("no_daemon", "In an agent's sandbox, use the tools of `docsync mcp`, which runs outside it. Otherwise try `docsync serve`, which shows what is wrong.",
+				"docsync can neither reach nor start its daemon: %v", err)
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+var (
+	errNotRunning   = errors.New("no daemon runs")
+	errNotListening = errors.New("the daemon is starting or stopping")
+)
+
+// running reports whether a daemon holds the tree's lock. Its address is not trusted otherwise.
+func running(tree workspace.Tree) bool {
+	lock := flock.New(filepath.Join(tree.StateDir, lockFile))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+func dial(ctx context.Context, tree workspace.Tree, env []string, handle ipc.Handler) (_ *ipc.Conn, endpoint ipc.Endpoint, err error) {
+	if !running(tree) {
+		return nil, endpoint, errNotRunning
+	}
+	data, _ := os.ReadFile(filepath.Join(tree.StateDir, endpointFile))
+	if json.Unmarshal(data, &endpoint) != nil {
+		return nil, endpoint, errNotListening
+	}
+	conn, err := ipc.Dial(ctx, endpoint, handle)
+	if err != nil {
+		return nil, endpoint, err
+	}
+	var hello ipc.HelloResult
+	var stop stopResult
+	err = conn.Call(ctx, "hello", ipc.HelloParams{Env: env}, &hello)
+	// A daemon whose tree has been moved is about to notice.
+	if err == nil && (semver.Compare("v"+hello.Version, "v"+Version) < 0 || hello.Root != tree.Root) {
+		if err = conn.Call(ctx, "stop", stopParams{IfIdle: hello.Root == tree.Root}, &stop); err == nil && stop.Stopping {
+			<-conn.Done()
+			err = errNotListening
+		}
+	}
+	if err != nil {
+		conn.Close()
+		return nil, endpoint, err
+	}
+	return conn, endpoint, nil
+}
+
+// start runs a daemon, unless another client is first, and waits until it listens.
+func start(ctx context.Context, tree workspace.Tree, env []string) error {
+	if err := os.MkdirAll(tree.StateDir, 0o700); err != nil {
+		return err
+	}
+	starting := flock.New(filepath.Join(tree.StateDir, "start.lock"))
+	defer starting.Close()
+	if _, err := starting.TryLockContext(ctx, 2*time.Millisecond); err != nil || running(tree) {
+		return err
+	}
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	endpointPath := filepath.Join(tree.StateDir, endpointFile)
+	os.Remove(endpointPath)
+	log, err := os.OpenFile(filepath.Join(tree.StateDir, "daemon.log"), os.O_CREATE|os.O_WRONLY|os.O_TRUNC, 0o600)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	cmd := exec.Command(program, "serve", "--json", "--idle", IdleLife.String(), tree.Root)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = filepath.VolumeName(tree.Root)+string(filepath.Separator), gitclose.WithoutRepositoryEnv(env), log, log
+	detach(cmd)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan error, 1)
+	go func() { exited <- cmd.Wait() }()
+	for {
+		if _, err := os.Stat(endpointPath); err == nil {
+			return nil
+		}
+		select {
+		case <-time.After(time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		case err := <-exited:
+			if running(tree) || err == nil {
+				return nil
+			}
+			output, _ := os.ReadFile(log.Name())
+			var said struct{ Error *ipc.Error }
+			if json.Unmarshal(output, &said) != nil || said.Error == nil {
+				return errors.New(strings.TrimSpace(err.Error() + " " + string(output)))
+			} else if said.Error.Code == "failed" {
+				return errors.New(said.Error.Message)
+			}
+			return said.Error
+		}
+	}
+}
+
+// Stop ends the tree's daemon and waits until it has gone. It reports whether one ran.
+func Stop(ctx context.Context, tree workspace.Tree) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	ran, token := false, ""
+	for ; running(tree); time.Sleep(2 * time.Millisecond) {
+		var endpoint ipc.Endpoint
+		data, _ := os.ReadFile(filepath.Join(tree.StateDir, endpointFile))
+		if ran = true; ctx.Err() != nil {
+			return true, ipc.Errorf("no_daemon", "End the process that "+filepath.Join(tree.StateDir, endpointFile)+" names.", "the daemon does not stop")
+		} else if json.Unmarshal(data, &endpoint) != nil {
+			continue
+		} else if token != "" && endpoint.Token != token {
+			break // an editor has started the next one already
+		}
+		if conn, err := ipc.Dial(ctx, endpoint, nil); err == nil {
+			_ = conn.Call(ctx, "stop", nil, nil) // it may leave before it answers
+			conn.Close()
+			token = endpoint.Token
+		}
+	}
+	return ran, nil
+}

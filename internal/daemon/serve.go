@@ -1,0 +1,166 @@
+// Package daemon runs the one process that owns a work tree, and finds or starts it for a client.
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"docsync/gitclose"
+	"docsync/internal/api"
+	"docsync/internal/engine"
+	"docsync/internal/workspace"
+	"docsync/ipc"
+)
+
+// Version is the program's. A release build sets it.
+var Version = "0.1.0"
+
+// IdleLife is how long a daemon that a client started stays with nothing to do.
+const IdleLife = 10 * time.Minute
+
+const (
+	lockFile     = "daemon.lock"
+	endpointFile = "endpoint.json"
+)
+
+type daemon struct {
+	tree     workspace.Tree
+	env      []string
+	engine   *engine.Engine
+	stop     context.CancelFunc
+	envs     sync.Map // each connection's environment
+	requests atomic.Int64
+	used     atomic.Bool
+}
+
+// stopParams is for the method "stop".
+type stopParams struct {
+	// IfIdle leaves a daemon alone that is running an agent or a request.
+	IfIdle bool `json:"if_idle"`
+}
+
+type stopResult struct {
+	Stopping bool `json:"stopping"`
+}
+
+// Serve owns a tree until ctx ends, a client says stop, the tree is gone, or it
+// has had nothing to do for idle, unless that is 0. It calls ready once it listens.
+func Serve(ctx context.Context, tree workspace.Tree, idle time.Duration, ready func(ipc.Endpoint)) error {
+	if err := errors.Join(os.MkdirAll(tree.StateDir, 0o700), os.Chmod(tree.StateDir, 0o700)); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(tree.StateDir, lockFile))
+	patience, cancel := context.WithTimeout(ctx, time.Second) // clients hold it for an instant to look
+	defer cancel()
+	if locked, _ := lock.TryLockContext(patience, 2*time.Millisecond); !locked {
+		return ipc.Errorf("already_running", "Use it, or end it with `docsync stop`.", "a daemon already serves %s", tree.Root)
+	}
+	defer lock.Close()
+	locked, err := os.Stat(lock.Path())
+	if err != nil {
+		return err
+	}
+	endpointPath := filepath.Join(tree.StateDir, endpointFile)
+	os.Remove(endpointPath)
+
+	d := &daemon{tree: tree, env: gitclose.WithoutRepositoryEnv(os.Environ())}
+	ctx, d.stop = context.WithCancel(ctx)
+	defer d.stop()
+	if d.engine, err = engine.Open(tree, d.env, connectTo); err != nil {
+		return err
+	}
+	defer d.engine.Close()
+	server := &ipc.Server{Handler: d.handle, Refused: d.refused}
+	endpoint, err := server.Listen()
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	endpoint.PID, endpoint.Root = os.Getpid(), tree.Root
+	data, _ := json.Marshal(endpoint)
+	if err := os.WriteFile(endpointPath+".new", data, 0o600); err != nil {
+		return err
+	}
+	if err := os.Rename(endpointPath+".new", endpointPath); err != nil {
+		return err
+	}
+	ready(endpoint)
+
+	// If the state folder is deleted, another daemon can take a new lock: this one must go.
+	ours := func() bool {
+		now, err := os.Stat(lock.Path())
+		_, rootGone := os.Stat(tree.Root)
+		return err == nil && rootGone == nil && os.SameFile(locked, now)
+	}
+	d.await(ctx, server, idle, ours)
+	if ours() {
+		os.Remove(endpointPath)
+	}
+	d.engine.Halt()
+	for deadline := time.Now().Add(2 * time.Second); d.requests.Load() > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond) // for their answers to go out
+	}
+	return nil
+}
+
+func (d *daemon) await(ctx context.Context, server *ipc.Server, idle time.Duration, ours func() bool) {
+	tick := time.NewTicker(time.Second / 2)
+	defer tick.Stop()
+	for lastUse := time.Now(); ours() && (idle == 0 || time.Since(lastUse) < idle); {
+		select {
+		case <-ctx.Done():
+			return
+		case <-d.engine.Done():
+			return
+		case <-tick.C:
+		}
+		if _, work := d.engine.Busy(); d.used.Swap(false) || work || server.Clients() > 0 {
+			lastUse = time.Now()
+		}
+	}
+}
+
+func (d *daemon) handle(ctx context.Context, conn *ipc.Conn, method string, params json.RawMessage) (any, error) {
+	d.used.Store(true)
+	switch method {
+	case "hello":
+		var hello ipc.HelloParams
+		if err := api.Decode(params, &hello); err != nil {
+			return nil, err
+		}
+		if hello.Env != nil {
+			d.envs.Store(conn, gitclose.WithoutRepositoryEnv(hello.Env))
+			context.AfterFunc(ctx, func() { d.envs.Delete(conn) })
+		}
+		return ipc.HelloResult{Protocol: ipc.Protocol, Version: Version, Root: d.tree.Root}, nil
+	case "stop":
+		var p stopParams
+		err := api.Decode(params, &p)
+		if agents, _ := d.engine.Busy(); err != nil || p.IfIdle && (agents || d.requests.Load() > 0) {
+			return stopResult{}, err
+		}
+		d.stop()
+		return stopResult{true}, nil
+	}
+	d.requests.Add(1)
+	defer d.requests.Add(-1)
+	env := d.env
+	if own, ok := d.envs.Load(conn); ok {
+		env = own.([]string)
+	}
+	return api.Serve(ctx, d.engine, conn, env, method, params)
+}
+
+func (d *daemon) refused(method string, params json.RawMessage) {
+	var p struct{ Path string }
+	_ = json.Unmarshal(params, &p) // only to say which document
+	d.engine.Log(p.Path, "full_content_ipc_disabled", map[string]any{"method": method[:min(len(method), 100)]})
+}

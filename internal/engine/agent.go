@@ -1,0 +1,256 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"docsync/internal/agent"
+	"docsync/internal/turn"
+	"docsync/ipc"
+)
+
+// A run is an agent at work on a turn. It outlives the client that started it.
+type run struct {
+	doc         *document
+	turn, agent string
+	env         []string
+	ctx         context.Context
+	cancel      context.CancelCauseFunc
+	done        chan struct{}
+	more        chan struct{}
+
+	mu         sync.Mutex
+	text       strings.Builder
+	stored     int  // how much of the text the turn has
+	restart    bool // the turn's text was narration
+	activity   string
+	permission *ipc.Permission
+	decision   chan string
+	listeners  []*func(string, any) error
+	deciding   sync.Mutex
+}
+
+var errCancelled = errors.New("cancelled")
+
+var errNoRequest = ipc.Errorf("no_request", "`docsync status FILE` shows the request that waits, if any.", "no such permission request is waiting")
+
+// batchPause spaces the batches of a stream: each is a write, and in some editors an undo step.
+const batchPause = 40 * time.Millisecond
+
+func (d *document) running() *run {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.run
+}
+
+func (d *document) newRun(turn, name string, env []string) *run {
+	r := &run{doc: d, turn: turn, agent: name, env: env, done: make(chan struct{}), more: make(chan struct{}, 1)}
+	r.ctx, r.cancel = context.WithCancelCause(d.engine.ctx)
+	return r
+}
+
+// start runs the work, and cuts the turn short if that fails.
+func (r *run) start(work func() error) {
+	d := r.doc
+	d.retain()
+	d.mu.Lock()
+	d.run = r
+	d.mu.Unlock()
+	d.show()
+	task := func() {
+		defer d.release()
+		if err := work(); err != nil && !errors.Is(context.Cause(r.ctx), errCancelled) {
+			_, _ = d.do(context.Background(), &order{event: turn.Cut{Turn: r.turn, Why: ipc.AsError(agentError(err))}, env: r.env})
+		} else if err != nil {
+			_, _ = d.do(context.Background(), &order{event: turn.Cancel{Turn: r.turn}, env: r.env})
+		}
+		r.cancel(nil)
+		d.mu.Lock()
+		d.run = nil
+		d.mu.Unlock()
+		close(r.done)
+		d.wake()
+	}
+	if !d.engine.spawn(task) {
+		task()
+	}
+}
+
+// answer runs a command or ACP agent, and streams its text into the turn.
+func (r *run) answer(request agent.Request) error {
+	var result agent.Result
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = agent.Run(r.ctx, request, agent.Observer{Text: r.write, Restart: r.rewind, Activity: r.report, Permit: r.permit})
+		ended <- err
+	}()
+	var refusal error
+	for {
+		select {
+		case <-r.more:
+			if refusal == nil {
+				if refusal = r.store(false, turn.Session{}); refusal != nil {
+					r.cancel(refusal)
+				}
+			}
+			time.Sleep(batchPause)
+		case err := <-ended:
+			switch {
+			case refusal != nil:
+				return refusal
+			case r.doc.engine.ctx.Err() != nil && err != nil:
+				_ = r.store(false, turn.Session{})
+				return ipc.Errorf("agent_failed", "Run the turn again.", "the daemon was stopped while the agent was answering")
+			case err != nil:
+				_ = r.store(false, turn.Session{}) // what had streamed stays
+				return err
+			}
+			return r.store(true, turn.Session{Agent: r.agent, ID: result.Session})
+		}
+	}
+}
+
+func (r *run) store(final bool, session turn.Session) error {
+	r.mu.Lock()
+	event := turn.Respond{Turn: r.turn, Text: r.text.String()[r.stored:], Offset: r.stored, Restart: r.restart, Final: final, Quiet: true, Session: session}
+	r.stored, r.restart = r.text.Len(), false
+	r.mu.Unlock()
+	o := &order{event: event, env: r.env}
+	if _, err := r.doc.do(context.Background(), o); !o.result.Accepted {
+		return err
+	}
+	if r.doc.show(); r.doc.published.Load().Waits() {
+		r.doc.wake()
+	}
+	return nil
+}
+
+// tell has an interactive agent take the turn, and waits until it has responded.
+func (r *run) tell(pane agent.Pane, key string) error {
+	d := r.doc
+	if err := d.engine.sendTo(r.ctx, pane, r.env, key, agent.Instruction(d.engine.tree.Path(d.path()), r.turn)); err != nil {
+		return err
+	}
+	r.report("waiting for the agent in pane " + pane.ID)
+	for {
+		d.mu.Lock()
+		changed := d.changed
+		d.mu.Unlock()
+		if t := d.published.Load().Turn; t.ID != r.turn || !t.Active() || t.Final {
+			return nil
+		}
+		select {
+		case <-changed:
+		case <-r.ctx.Done():
+			if d.engine.ctx.Err() != nil {
+				return nil // the agent outlives this daemon, and the turn stays open for it
+			}
+			return r.ctx.Err()
+		}
+	}
+}
+
+// update changes the run and tells its listeners.
+func (r *run) update(change func(), p ipc.Progress) {
+	p.Path, p.Turn = r.doc.path(), r.turn
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change()
+	p.File, p.Permission = r.doc.engine.tree.Path(p.Path), r.permission
+	for _, notify := range r.listeners {
+		_ = (*notify)("turn/progress", p)
+	}
+}
+
+func (r *run) write(chunk string) {
+	r.update(func() { r.text.WriteString(chunk) }, ipc.Progress{Text: chunk})
+	if strings.Contains(chunk, "\n") {
+		select {
+		case r.more <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (r *run) rewind() {
+	_ = r.store(false, turn.Session{}) // its patches count
+	r.update(func() { r.text, r.stored, r.restart = strings.Builder{}, 0, true }, ipc.Progress{Restart: true})
+}
+
+func (r *run) report(activity string) {
+	r.update(func() { r.activity = activity }, ipc.Progress{Activity: activity})
+	r.doc.show()
+}
+
+// listen brings a client up to date, and keeps it so until the function that it returns is called.
+func (r *run) listen(notify func(string, any) error) (stop func()) {
+	path := r.doc.path()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.listeners = append(r.listeners, &notify)
+	_ = notify("turn/progress", ipc.Progress{Path: path, File: r.doc.engine.tree.Path(path), Turn: r.turn, Text: r.text.String(), Activity: r.activity, Permission: r.permission})
+	return func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.listeners = slices.DeleteFunc(r.listeners, func(other *func(string, any) error) bool { return other == &notify })
+	}
+}
+
+func (r *run) status() (name, activity string, permission *ipc.Permission) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.agent, r.activity, r.permission
+}
+
+// permit waits for the person. Nothing is granted without them.
+func (r *run) permit(ctx context.Context, asked agent.Permission) string {
+	p, decision := &ipc.Permission{ID: asked.ID, Title: asked.Title, Detail: asked.Detail, Options: []ipc.Option{}}, make(chan string, 1)
+	for _, o := range asked.Options {
+		p.Options = append(p.Options, ipc.Option(o))
+	}
+	r.update(func() { r.permission, r.decision = p, decision }, ipc.Progress{})
+	r.doc.show()
+	defer r.doc.show()
+	defer r.update(func() { r.permission = nil }, ipc.Progress{})
+	select {
+	case option := <-decision:
+		return option
+	case <-ctx.Done():
+		return ""
+	}
+}
+
+// decide checks an answer to the waiting request, has it admitted, and only then passes it on.
+func (r *run) decide(c ipc.Params, admit func(decision string) error) error {
+	r.deciding.Lock()
+	defer r.deciding.Unlock()
+	r.mu.Lock()
+	p, decision := r.permission, r.decision
+	r.mu.Unlock()
+	if p == nil || decision == nil || c.Request != "" && c.Request != p.ID {
+		return errNoRequest
+	}
+	chosen := slices.IndexFunc(p.Options, func(o ipc.Option) bool { return o.ID == c.Option || c.Option == "" && o.Kind == "allow_once" })
+	option := ipc.Option{Name: "denied"}
+	switch {
+	case c.Deny && c.Option != "":
+		return ipc.Errorf("bad_request", "Give one of them.", "--option and --deny exclude each other")
+	case !c.Deny && chosen < 0:
+		return ipc.Errorf("bad_request", "Give --option with an id that `docsync status FILE` shows, or --deny.", "the agent offers no such option")
+	case !c.Deny:
+		option = p.Options[chosen]
+	}
+	if err := admit(p.Title + ": " + option.Name); err != nil {
+		return err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.decision = nil
+	decision <- option.ID
+	return nil
+}

@@ -1,0 +1,227 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"docsync/internal/deliver"
+	"docsync/internal/fault"
+	"docsync/internal/receipt"
+	"docsync/internal/store"
+	"docsync/internal/turn"
+	"docsync/ipc"
+	"docsync/patch"
+)
+
+// A route is one document and one target. Its messages go one at a time, in order.
+type route struct {
+	document int64
+	target   string
+}
+
+type couriers struct {
+	mu     sync.Mutex
+	idle   bool // nothing has been queued since the last look
+	active map[route]chan struct{}
+}
+
+func (c *couriers) expect() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idle = false
+}
+
+func (c *couriers) busy() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return len(c.active) > 0
+}
+
+// deliveries makes the messages for a step's notices. They are stored with the step.
+func (p *past) deliveries(notices []turn.Notice) (all []store.Delivery) {
+	if len(notices) == 0 {
+		return nil
+	}
+	d := p.doc
+	if settings, err := p.settings(); err == nil { // else those that last worked: bad settings hold up no answer
+		d.targets = settings.Deliver
+	}
+	phases := map[turn.Phase]deliver.Phase{turn.Open: deliver.Started, turn.Written: deliver.Answered, turn.Abandoned: deliver.Abandoned}
+	for _, n := range notices {
+		t, claim := n.Turn, fmt.Sprintf("%s.%d", n.Turn.ID, n.Turn.Continuations)
+		for _, target := range d.targets {
+			m := deliver.Message{ID: "msg_" + receipt.Hash(claim, target.ID(), n.Phase)[:32], Phase: phases[n.Phase],
+				Path: p.name, Turn: t.ID, Topic: t.Topic, Prompts: t.Prompts, Time: time.Now()}
+			if n.Phase == turn.Written {
+				m.Text = patch.ParseResponse(t.Response).Text
+			}
+			data, _ := json.Marshal(m)
+			all = append(all, store.Delivery{Delivery: ipc.Delivery{Key: m.ID, Turn: t.ID, Target: target.ID()}, Claim: claim, Message: string(data)})
+		}
+	}
+	return all
+}
+
+// deliver starts a courier for each route that has mail and none.
+func (e *Engine) deliver() {
+	c := &e.couriers
+	c.mu.Lock()
+	var queue []store.Delivery
+	if !c.idle {
+		var err error
+		queue, err = e.store.Deliveries()
+		c.idle = err == nil
+	}
+	if c.active == nil {
+		c.active = map[route]chan struct{}{}
+	}
+	var start []func()
+	for _, d := range queue {
+		if r := (route{d.Document, d.Target}); c.active[r] == nil {
+			nudge := make(chan struct{}, 1)
+			c.active[r], start = nudge, append(start, func() { e.courier(r, nudge) })
+		}
+	}
+	c.mu.Unlock()
+	for _, task := range start {
+		e.spawn(task)
+	}
+}
+
+// next returns a route's oldest message, and ends the route if that is not to be tried.
+func (e *Engine) next(r route) (store.Delivery, bool) {
+	e.couriers.mu.Lock()
+	defer e.couriers.mu.Unlock()
+	queue, _ := e.store.Deliveries()
+	n := slices.IndexFunc(queue, func(d store.Delivery) bool { return d.Document == r.document && d.Target == r.target })
+	if n < 0 || e.ctx.Err() != nil || queue[n].Error != nil && queue[n].Error.Code != "delivery_failed" {
+		delete(e.couriers.active, r)
+		return store.Delivery{}, false
+	}
+	return queue[n], true
+}
+
+func (e *Engine) courier(r route, nudge chan struct{}) {
+	for d, ok := e.next(r); ok; d, ok = e.next(r) {
+		if wait := time.Until(d.Due); wait > 0 {
+			select {
+			case <-time.After(wait):
+			case <-nudge:
+			case <-e.ctx.Done():
+			}
+			continue
+		}
+		err := e.attempt(&d)
+		if e.ctx.Err() != nil && err != nil {
+			continue
+		} else if err == nil {
+			_ = fault.At("delivered")
+			err = e.store.DeleteDelivery(d.Key)
+		} else {
+			err = e.postpone(d, err)
+		}
+		if err != nil {
+			time.Sleep(time.Second) // the store is failing
+		}
+	}
+}
+
+// target finds a delivery's settings, which hold secrets and so are not stored with it.
+func (e *Engine) target(d store.Delivery, env []string) (deliver.Target, error) {
+	settings, err := e.tree.Settings(env)
+	n := slices.IndexFunc(settings.Deliver, func(t deliver.Target) bool { return t.ID() == d.Target })
+	if n < 0 {
+		return deliver.Target{}, cmp.Or(err, error(&deliver.Failure{Message: "the settings no longer have this target", Hint: "Put it back."}))
+	}
+	return settings.Deliver[n], nil
+}
+
+func (e *Engine) attempt(d *store.Delivery) error {
+	doc, err := e.named(e.ctx, d.Path)
+	if err != nil {
+		return err
+	}
+	defer doc.release()
+	var m deliver.Message
+	if err := json.Unmarshal([]byte(d.Message), &m); err != nil {
+		return err
+	}
+	if m.Phase == deliver.Answered && d.Attempts == 0 { // every later try must say the same
+		r := request{ctx: e.ctx, doc: doc}
+		t, _ := r.turn(d.Turn)
+		m.Commit = t.Commit
+		data, _ := json.Marshal(m)
+		d.Message, d.Attempts = string(data), 1
+		if err := e.store.UpdateDelivery(*d); err != nil {
+			return err
+		}
+	} else {
+		d.Attempts++
+	}
+	doc.mu.Lock()
+	env := doc.env
+	doc.mu.Unlock()
+	target, err := e.target(*d, env)
+	if err != nil {
+		return err
+	}
+	state, err := e.store.AdapterState(*d)
+	if err != nil {
+		return err
+	}
+	return deliver.Send(e.ctx, target, m, state)
+}
+
+// postpone records a failure. One that needs the person stops the route until `recover` settles it.
+func (e *Engine) postpone(d store.Delivery, err error) error {
+	failure, ok := errors.AsType[*deliver.Failure](err)
+	if !ok {
+		failure = &deliver.Failure{Message: err.Error()}
+	}
+	settle := "`docsync recover --outcome " + d.Key + "` with --retry sends it now, and with --landed lets it go."
+	d.Error = &ipc.Error{Code: "delivery_failed", Message: failure.Message, Hint: failure.Hint + " " + settle, Key: d.Key, Turn: d.Turn, Phase: "deliver"}
+	if failure.Unknown {
+		d.Error.Code = "outcome_unknown"
+	} else if failure.Permanent {
+		d.Error.Code = "delivery_refused"
+	}
+	d.Due = time.Now().Add(max(failure.RetryAfter, min(time.Second/2<<min(d.Attempts, 12), 10*time.Minute)))
+	if d.Attempts == 1 {
+		e.Log(d.Path, "delivery_failed", map[string]any{"turn": d.Turn, "target": d.Target, "message": failure.Message})
+	}
+	return e.store.UpdateDelivery(d)
+}
+
+// settleDelivery takes the person's word on a delivery that has failed. It reports whether the key is one's.
+func (e *Engine) settleDelivery(c Call) (bool, error) {
+	queue, err := e.store.Deliveries()
+	n := slices.IndexFunc(queue, func(d store.Delivery) bool { return d.Key == c.Outcome && d.Error != nil })
+	if n < 0 {
+		return false, err
+	}
+	d := queue[n]
+	if target, missing := e.target(d, c.Env); d.Error.Code == "outcome_unknown" && missing == nil {
+		state, err := e.store.AdapterState(d)
+		if err = cmp.Or(err, deliver.Settle(target, state, c.Landed)); err != nil {
+			return true, err
+		}
+	} else if c.Landed {
+		err = e.store.DeleteDelivery(d.Key)
+	}
+	d.Error, d.Due = nil, time.Time{}
+	err = cmp.Or(err, e.store.UpdateDelivery(d))
+	e.couriers.mu.Lock()
+	select {
+	case e.couriers.active[route{d.Document, d.Target}] <- struct{}{}:
+	default:
+	}
+	e.couriers.idle = false
+	e.couriers.mu.Unlock()
+	e.deliver()
+	return true, err
+}

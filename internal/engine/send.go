@@ -1,0 +1,89 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"docsync/internal/agent"
+	"docsync/internal/fault"
+	"docsync/internal/receipt"
+	"docsync/ipc"
+	"docsync/patch"
+)
+
+// Send pastes text into a tmux pane and presses Enter, each once.
+func (e *Engine) Send(ctx context.Context, c Call) (result ipc.Outcome, err error) {
+	if c.Pane == "" || c.Text == "" {
+		return result, ipc.Errorf("bad_request", "Give a pane and a text.", "there is no pane or no text")
+	} else if len(c.Text) > patch.MaxResponse {
+		return result, ipc.Errorf("too_large", "Send less at once.", "the text is larger than 8 MiB")
+	}
+	a, err := e.book.Begin(ctx, c.IdempotencyKey, receipt.Hash("send", c.Pane, c.Socket, c.Text))
+	if err != nil {
+		return result, err
+	}
+	defer a.End()
+	if result.Key = a.Key; a.Replay(&result) {
+		result.Replayed = true
+		return result, nil
+	}
+	// A retry goes to the pane that the first try found, whatever has that name now.
+	var pane agent.Pane
+	if json.Unmarshal([]byte(a.Note), &pane) != nil {
+		if pane, err = agent.FindPane(ctx, c.Env, c.Socket, c.Pane); err != nil {
+			return result, agentError(err)
+		}
+		note, _ := json.Marshal(pane)
+		if err := a.Record(string(note)); err != nil {
+			return result, err
+		}
+	}
+	if err := e.sendTo(context.WithoutCancel(ctx), pane, c.Env, a.Key, c.Text); err != nil {
+		return result, err
+	}
+	result.Message = "sent to " + pane.ID
+	return result, a.Finish(result)
+}
+
+func (e *Engine) sendTo(ctx context.Context, pane agent.Pane, env []string, key, text string) error {
+	err := e.stage(ctx, env, key, pane, "paste", func(stage string) error { return pane.Paste(ctx, env, stage, text) })
+	if err == nil {
+		err = e.stage(ctx, env, key, pane, "enter", func(stage string) error { return pane.Enter(ctx, env, stage) })
+	}
+	return err
+}
+
+// stage runs one half of a send. tmux remembers each stage's key, so trying
+// again is safe; the outcome is unknown only while tmux cannot be asked.
+func (e *Engine) stage(ctx context.Context, env []string, key string, pane agent.Pane, phase string, act func(stage string) error) error {
+	a, err := e.book.Begin(ctx, receipt.Hash(key, pane, phase), phase)
+	if err != nil {
+		return err
+	}
+	defer a.End()
+	if a.Result != "" {
+		return nil
+	}
+	unknown := &ipc.Error{Code: "outcome_unknown", Message: "it is not known whether the " + phase + " reached pane " + pane.ID, Key: key, Phase: phase,
+		Hint: "Send again with the same key, which repeats nothing. If tmux has gone, run `docsync recover --outcome KEY` with --landed or --retry."}
+	if a.Verdict != receipt.Landed {
+		doubted := a.Unknown != ""
+		if err := a.Risk("started", unknown); err != nil {
+			return err
+		}
+		err := act(a.Key)
+		if _ = fault.At(phase); errors.Is(err, agent.ErrUncertain) {
+			return unknown
+		} else if err != nil && doubted {
+			if done, lookErr := pane.Done(ctx, env, a.Key); lookErr != nil || done {
+				return unknown
+			}
+		}
+		if failure := ipc.AsError(agentError(err)); failure != nil {
+			failure.Key, failure.Phase = key, phase
+			return errors.Join(failure, a.Discard())
+		}
+	}
+	return a.Finish(true)
+}

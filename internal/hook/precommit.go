@@ -1,0 +1,116 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"docsync/gitclose"
+	"docsync/internal/store"
+	"docsync/internal/turn"
+	"docsync/internal/workspace"
+	"docsync/ipc"
+	"docsync/patch"
+	"docsync/repair"
+	"docsync/snapshot"
+)
+
+// Repair is a line that was removed from a staged document.
+type Repair struct {
+	Path string `json:"path"`
+	ipc.Line
+}
+
+// PreCommit repairs the staged conversations in the index that tree.Repo was
+// opened with, and fails on residue or broken markers. It only ever removes
+// lines from the index. repairFile is for the same in the work tree.
+func PreCommit(ctx context.Context, tree workspace.Tree, env []string, repairFile func(name string)) ([]Repair, error) {
+	settings, err := tree.Settings(env)
+	if err != nil {
+		return nil, err
+	}
+	names, err := tree.Repo.Staged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	type conversation struct {
+		name     string
+		staged   gitclose.Version
+		encoding patch.Encoding
+		doc      *patch.Document
+	}
+	var conversations []conversation
+	for _, name := range names {
+		if !workspace.IsDocument(name) || settings.HookExcludes(name) {
+			continue
+		}
+		staged, err := tree.Repo.Read(ctx, gitclose.Index, name)
+		if err != nil {
+			return nil, err
+		}
+		text, encoding, undecodable := patch.Decode(staged.Content)
+		doc := patch.Parse(text)
+		if _, session := workspace.Session(doc); undecodable != nil || !session && !tree.IsConversation(name) {
+			continue
+		}
+		if err := doc.Err(); err != nil {
+			return nil, blame(name, err)
+		}
+		conversations = append(conversations, conversation{name, staged, encoding, doc})
+	}
+
+	repairs, changes := []Repair{}, []gitclose.Change{}
+	for _, c := range conversations {
+		// The file goes first: the daemon knows which lines were typed, and leaves that in the store.
+		repairFile(c.name)
+		evidence, err := evidence(ctx, tree, c.name, c.doc)
+		if err != nil {
+			return nil, err
+		}
+		repaired := repair.Repair(c.doc, evidence)
+		if err := repaired.Residue(evidence.Snapshot); err != nil {
+			return nil, blame(c.name, err)
+		}
+		for _, i := range repaired.Removed() {
+			repairs = append(repairs, Repair{c.name, ipc.Line{Line: i + 1, Text: c.doc.Line(i)}})
+		}
+		if len(repaired.Removed()) > 0 {
+			changes = append(changes, gitclose.Change{Path: c.name, Content: c.encoding.Encode(repaired.Document().Text()), Base: &c.staged})
+		}
+	}
+	if len(changes) == 0 {
+		return repairs, nil
+	}
+	return repairs, tree.Repo.Stage(ctx, changes)
+}
+
+func blame(name string, err error) error {
+	e := ipc.AsError(err)
+	e.Message, e.Hint = name+", as staged: "+e.Message, e.Hint+" Then stage the file again. `git commit --no-verify` skips this check."
+	return e
+}
+
+// evidence comes from the store if it has the staged text's turn, else from HEAD.
+func evidence(ctx context.Context, tree workspace.Tree, name string, staged *patch.Document) (repair.Evidence, error) {
+	var state turn.State
+	var stored turn.Version
+	if s, err := store.OpenToRead(tree.StateDir); err == nil {
+		defer s.Close()
+		var record *store.Document
+		if record, state, err = s.Load(name); err == nil {
+			stored, _, _ = record.Version(staged.ID())
+		}
+	}
+	if latest := state.Latest(); !latest.IsZero() && latest.Doc().ID() == staged.ID() {
+		return repair.Evidence{Snapshot: latest.Doc(), Known: state.Known, FirstContact: state.Fresh}, nil
+	} else if !stored.IsZero() {
+		return repair.Evidence{Snapshot: stored.Doc(), Known: stored.Doc()}, nil
+	}
+	version, err := tree.Repo.Read(ctx, "HEAD", name)
+	var head *patch.Document
+	if text, _, undecodable := patch.Decode(version.Content); errors.Join(err, undecodable) == nil && version.Blob != "" {
+		head = patch.Parse(text)
+	}
+	first := snapshot.FirstContact(staged, head).Document()
+	return repair.Evidence{Snapshot: first, Known: cmp.Or(head, first), FirstContact: true}, err
+}

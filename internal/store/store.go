@@ -1,0 +1,202 @@
+// Package store keeps a work tree's state in one SQLite file: each document's
+// snapshots and turns, receipts, deliveries and the event log.
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"docsync/internal/fault"
+	"docsync/ipc"
+)
+
+// migrations[n] takes a store from format n to n+1. A released one never changes.
+var migrations = []string{`
+CREATE TABLE documents (
+	id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, state TEXT NOT NULL DEFAULT '',
+	editor TEXT NOT NULL DEFAULT '', waits INTEGER NOT NULL DEFAULT 0, swept INTEGER NOT NULL DEFAULT 0, updated INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE chunks (id INTEGER PRIMARY KEY, document INTEGER NOT NULL, hash BLOB NOT NULL, data BLOB NOT NULL);
+CREATE UNIQUE INDEX chunks_by_hash ON chunks (document, hash);
+CREATE TABLE versions (
+	document INTEGER NOT NULL, id TEXT NOT NULL, parent TEXT NOT NULL, partial TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (document, id));
+CREATE INDEX partial_versions ON versions (document) WHERE partial != '';
+CREATE TABLE turns (document INTEGER NOT NULL, id TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (document, id));
+CREATE TABLE receipts (
+	key TEXT PRIMARY KEY, fingerprint TEXT NOT NULL, document INTEGER NOT NULL, note TEXT NOT NULL, result TEXT NOT NULL,
+	unknown TEXT NOT NULL, verdict TEXT NOT NULL, time INTEGER NOT NULL);
+CREATE TABLE events (id INTEGER PRIMARY KEY, document INTEGER NOT NULL, time INTEGER NOT NULL, path TEXT NOT NULL, entry TEXT NOT NULL);
+CREATE TABLE deliveries (
+	id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, document INTEGER NOT NULL, target TEXT NOT NULL, turn TEXT NOT NULL,
+	claim TEXT NOT NULL, message TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, due INTEGER NOT NULL DEFAULT 0, error TEXT NOT NULL DEFAULT 'null');
+CREATE TABLE adapter_state (
+	document INTEGER NOT NULL, target TEXT NOT NULL, claim TEXT NOT NULL, data BLOB, PRIMARY KEY (document, target, claim));
+`}
+
+// Store is safe for concurrent use.
+type Store struct {
+	db   *sql.DB
+	path string
+	// SetAside is the name under which a corrupt store was kept when this one replaced it.
+	SetAside string
+}
+
+const fileName = "store.db"
+
+// Open opens or makes the store in a folder. Only the holder of the daemon's lock may call it.
+func Open(dir string) (*Store, error) {
+	path := filepath.Join(dir, fileName)
+	if os.Remove(path+condemned) != nil {
+		if s, err := open(path); !Corrupt(err) {
+			return s, err
+		}
+	}
+	aside := path + ".corrupt-" + time.Now().UTC().Format("20060102T150405.000")
+	for _, suffix := range []string{"-wal", "-shm", ""} {
+		if err := os.Rename(path+suffix, aside+suffix); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return nil, err
+		}
+	}
+	s, err := open(path)
+	if err == nil {
+		s.SetAside = aside
+	}
+	return s, err
+}
+
+const condemned = ".condemned"
+
+// Condemn has the next Open set the store aside, for damage that its own check does not see.
+func (s *Store) Condemn() { _ = os.WriteFile(s.path+condemned, nil, 0o600) }
+
+func connect(path, query string) (*Store, int, error) {
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(5000)&" + query}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, 0, err
+	}
+	db.SetMaxOpenConns(1)
+	var format int
+	if err = db.QueryRow("PRAGMA user_version").Scan(&format); err == nil && format > len(migrations) {
+		err = ipc.Errorf("newer_store", "Install a newer docsync.", "%s has format %d, and this docsync reads up to %d", path, format, len(migrations))
+	}
+	if err != nil {
+		db.Close()
+		return nil, 0, err
+	}
+	return &Store{db: db, path: path}, format, nil
+}
+
+var errCorrupt = errors.New("the store is corrupt")
+
+func open(path string) (*Store, error) {
+	s, format, err := connect(path, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)")
+	if err != nil {
+		return nil, err
+	}
+	var health string
+	if err = s.db.QueryRow("PRAGMA quick_check(1)").Scan(&health); err == nil && health != "ok" {
+		err = errCorrupt
+	}
+	for ; err == nil && format < len(migrations); format++ {
+		err = s.exec(fmt.Sprintf("%s; PRAGMA user_version = %d", migrations[format], format+1))
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// OpenToRead opens a store that a daemon may be using.
+func OpenToRead(dir string) (*Store, error) {
+	s, _, err := connect(filepath.Join(dir, fileName), "mode=ro")
+	return s, err
+}
+
+// Corrupt reports whether an error says that the store's file is damaged.
+func Corrupt(err error) bool {
+	e, ok := errors.AsType[*sqlite.Error](err)
+	return errors.Is(err, errCorrupt) || ok && (e.Code()&0xff == sqlite3.SQLITE_CORRUPT || e.Code()&0xff == sqlite3.SQLITE_NOTADB)
+}
+
+// Close closes the store.
+func (s *Store) Close() error { return s.db.Close() }
+
+// A tx remembers its first error, so that a list of statements reads as one.
+type tx struct {
+	*sql.Tx
+	err error
+}
+
+func (t *tx) exec(query string, args ...any) {
+	if t.err == nil {
+		_, t.err = t.Exec(query, args...)
+	}
+}
+
+func (t *tx) scan(query string, args []any, into ...any) {
+	if t.err == nil {
+		t.err = t.QueryRow(query, args...).Scan(into...)
+	}
+}
+
+// update is durable when it returns.
+func (s *Store) update(change func(*tx)) error {
+	if err := fault.At("store"); err != nil {
+		return err
+	}
+	begun, err := s.db.Begin()
+	if err != nil {
+		return err
+	}
+	t := &tx{Tx: begun}
+	if change(t); t.err != nil {
+		_ = t.Rollback()
+		return fmt.Errorf("writing the store: %w", t.err)
+	}
+	if err := t.Commit(); err != nil {
+		return fmt.Errorf("writing the store: %w", err)
+	}
+	_ = fault.At("stored")
+	return nil
+}
+
+func (s *Store) exec(query string, args ...any) error {
+	return s.update(func(t *tx) { t.exec(query, args...) })
+}
+
+type querier interface {
+	Query(query string, args ...any) (*sql.Rows, error)
+}
+
+// each calls visit for every row. visit must not use the store.
+func each(q querier, query string, args []any, visit func(*sql.Rows) error) error {
+	rows, err := q.Query(query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// Expire drops finished receipts and events that are older than a time.
+func (s *Store) Expire(before time.Time) error {
+	return s.update(func(t *tx) {
+		t.exec("DELETE FROM receipts WHERE time < ? AND unknown = '' AND document NOT IN (SELECT id FROM documents WHERE waits)", before.UnixMilli())
+		t.exec("DELETE FROM events WHERE time < ? AND id < (SELECT max(id) - 10000 FROM events)", before.UnixMilli())
+	})
+}

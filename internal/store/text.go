@@ -1,0 +1,110 @@
+package store
+
+import (
+	"crypto/sha256"
+	"database/sql"
+	"encoding/json"
+	"hash/crc32"
+	"strings"
+)
+
+// A ref is a text: the ids of its chunks. Versions of a document share nearly
+// all their chunks, so a turn adds little more than its own size.
+type ref []int64
+
+type hash [16]byte
+
+// cut returns the length of a text's first chunk. It ends where the content
+// says, so that an insertion changes only the chunks near it.
+func cut(text string) int {
+	const least, most = 2 << 10, 32 << 10
+	for at := least; at < min(len(text), most); {
+		n := strings.IndexByte(text[at:min(len(text), most)], '\n')
+		if n < 0 {
+			break
+		}
+		if at += n + 1; crc32.ChecksumIEEE([]byte(text[at-64:at]))%32 == 0 {
+			return at
+		}
+	}
+	return min(len(text), most)
+}
+
+func (d *Document) putText(t *tx, text string) ref {
+	if d.chunks == nil && t.err == nil {
+		d.chunks = map[hash]int64{}
+		t.err = each(t, "SELECT id, hash FROM chunks WHERE document = ?", []any{d.ID}, func(rows *sql.Rows) error {
+			var id int64
+			var sum []byte
+			if err := rows.Scan(&id, &sum); err != nil || len(sum) != len(hash{}) {
+				return errCorrupt
+			}
+			d.chunks[hash(sum)] = id
+			return nil
+		})
+	}
+	r := ref{}
+	var chunk []byte
+	for text != "" && t.err == nil {
+		n := cut(text)
+		chunk, text = append(chunk[:0], text[:n]...), text[n:]
+		sum := sha256.Sum256(chunk)
+		key := hash(sum[:len(hash{})])
+		id, ok := d.chunks[key]
+		if !ok {
+			t.scan("INSERT INTO chunks (document, hash, data) VALUES (?, ?, ?) RETURNING id", []any{d.ID, key[:], chunk}, &id)
+			d.chunks[key] = id
+		}
+		r = append(r, id)
+	}
+	return r
+}
+
+func (s *Store) text(r ref) (string, error) {
+	ids, _ := json.Marshal(r)
+	var text strings.Builder
+	found := 0
+	err := each(s.db, "SELECT data FROM json_each(?) AS r CROSS JOIN chunks ON chunks.id = r.value", []any{string(ids)}, func(rows *sql.Rows) error {
+		var chunk sql.RawBytes
+		err := rows.Scan(&chunk)
+		text.Write(chunk)
+		found++
+		return err
+	})
+	if err == nil && found != len(r) {
+		err = errCorrupt
+	}
+	return text.String(), err
+}
+
+// sweep deletes the chunks that nothing refers to, once they may be half of all.
+func (d *Document) sweep(t *tx) {
+	if t.err != nil || len(d.chunks) < 2*d.swept+64 {
+		return
+	}
+	used := map[int64]bool{}
+	const records = `SELECT state FROM documents WHERE id = ?1 UNION ALL SELECT record FROM versions WHERE document = ?1 AND record != ''
+		UNION ALL SELECT record FROM turns WHERE document = ?1`
+	t.err = each(t, records, []any{d.ID}, func(rows *sql.Rows) error {
+		var data []byte
+		var r record[json.RawMessage]
+		if err := rows.Scan(&data); err != nil {
+			return err
+		}
+		err := json.Unmarshal(data, &r)
+		for _, text := range r.Texts {
+			for _, id := range text.Chunks {
+				used[id] = true
+			}
+		}
+		return err
+	})
+	for key, id := range d.chunks {
+		if !used[id] {
+			t.exec("DELETE FROM chunks WHERE id = ?", id)
+			delete(d.chunks, key)
+		}
+	}
+	d.swept = len(d.chunks)
+	t.exec("UPDATE documents SET swept = ? WHERE id = ?", d.swept, d.ID)
+}

@@ -1,0 +1,144 @@
+// Package workspace finds the work tree that a path belongs to, and makes new ones.
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"docsync/gitclose"
+	"docsync/internal/config"
+	"docsync/ipc"
+)
+
+// Tree is what one daemon serves.
+type Tree struct {
+	Root     string // absolute, with no symlinks
+	StateDir string
+	Repo     *gitclose.Repository // nil outside a repository
+	// Shallow says that the tree is a lone folder, without its subfolders.
+	Shallow bool
+}
+
+// Find returns the tree of a folder, which need not exist yet.
+func Find(ctx context.Context, dir string, env []string) (Tree, error) {
+	dir, rest, err := resolve(dir)
+	if err != nil {
+		return Tree{}, err
+	}
+	repo, err := gitclose.Open(ctx, dir, env)
+	if err == nil {
+		return Tree{Root: repo.Root, StateDir: filepath.Join(repo.GitDir, "docsync"), Repo: repo}, nil
+	}
+	if !errors.Is(err, gitclose.ErrNoRepository) {
+		return Tree{}, Refusal(err)
+	}
+	t := Tree{Root: filepath.Join(dir, rest), Shallow: true}
+	for above, below := dir, ""; above != below && t.Shallow; above, below = filepath.Dir(above), above {
+		for _, sign := range []string{".docsync", ".obsidian"} {
+			if _, err := os.Stat(filepath.Join(above, sign)); err == nil {
+				t.Root, t.Shallow = above, false
+			}
+		}
+	}
+	states := config.UserDir(env, "XDG_STATE_HOME", ".local/state")
+	if states == "" {
+		return Tree{}, ipc.Errorf("bad_settings", "Set HOME or XDG_STATE_HOME, or run `git init`.", "outside a repository, docsync needs the user's state folder")
+	}
+	sum := sha256.Sum256([]byte(t.Root))
+	t.StateDir = filepath.Join(states, "docsync", hex.EncodeToString(sum[:8]))
+	return t, nil
+}
+
+// Refusal turns one of git's refusals into the error that users see, and leaves other errors as they are.
+func Refusal(err error) error {
+	if r, ok := errors.AsType[*gitclose.Refusal](err); ok {
+		return &ipc.Error{Code: string(r.Reason), Message: r.Message, Hint: r.Hint}
+	}
+	return err
+}
+
+// resolve splits a path into the part that exists, without symlinks, and the rest.
+func resolve(path string) (existing, rest string, err error) {
+	if path, err = filepath.Abs(path); err != nil {
+		return "", "", err
+	}
+	for links := 0; ; {
+		existing, err = filepath.EvalSymlinks(path)
+		if err == nil || path == filepath.Dir(path) {
+			return existing, rest, err
+		}
+		target, notLink := os.Readlink(path)
+		if links++; notLink != nil {
+			path, rest = filepath.Dir(path), filepath.Join(filepath.Base(path), rest)
+		} else if links > 255 {
+			return "", "", err
+		} else if filepath.IsAbs(target) { // a link to a file that is missing for now
+			path = target
+		} else {
+			dir, _ := filepath.EvalSymlinks(filepath.Dir(path))
+			path = filepath.Join(dir, target)
+		}
+	}
+}
+
+// IsDocument reports whether a name is that of a Markdown file.
+func IsDocument(path string) bool {
+	return slices.Contains([]string{".md", ".markdown", ".mdx"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// Document returns the name of a document in the tree: relative to the root,
+// with slashes, and past any symlinks.
+func (t Tree) Document(path string) (string, error) {
+	bad := func(hint, why string) (string, error) {
+		return "", ipc.Errorf("bad_path", hint, "%.200q %s", path, why)
+	}
+	if !IsDocument(path) || strings.ContainsRune(path, 0) {
+		return bad("Name a .md, .markdown or .mdx file.", "is not a Markdown file")
+	}
+	full := path
+	if !filepath.IsAbs(full) {
+		full = filepath.Join(t.Root, full)
+	}
+	existing, rest, err := resolve(full)
+	if err != nil {
+		return bad("Check the path.", "cannot be followed: "+err.Error())
+	}
+	full = filepath.Join(existing, rest)
+	name, err := filepath.Rel(t.Root, full)
+	if err != nil || !filepath.IsLocal(name) || t.Shallow && filepath.Dir(name) != "." {
+		return bad("Use the daemon of the work tree that holds it: `docsync endpoint FILE`.", "leads outside "+t.Root)
+	}
+	inGit := slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
+	if inGit || t.Repo != nil && strings.HasPrefix(full, t.Repo.CommonDir+string(filepath.Separator)) && !strings.HasPrefix(t.Root, t.Repo.CommonDir) {
+		return bad("Name a file in the work tree.", "is in git's own folder")
+	}
+	if !IsDocument(name) {
+		return bad("Name a .md, .markdown or .mdx file.", "links to a file that is not Markdown")
+	}
+	for dir := filepath.Dir(full); dir != t.Root && len(dir) > len(t.Root); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return bad("Use the daemon of that work tree: `docsync endpoint FILE`.", "belongs to the repository in "+dir)
+		}
+	}
+	return filepath.ToSlash(name), nil
+}
+
+// Path returns where a document is on disk.
+func (t Tree) Path(name string) string { return filepath.Join(t.Root, filepath.FromSlash(name)) }
+
+// CommonDir is git's common dir, or "" outside a repository.
+func (t Tree) CommonDir() string {
+	if t.Repo == nil {
+		return ""
+	}
+	return t.Repo.CommonDir
+}
+
+// Settings reads the settings for a caller's environment.
+func (t Tree) Settings(env []string) (config.Settings, error) { return config.Load(env, t.CommonDir()) }

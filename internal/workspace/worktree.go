@@ -1,0 +1,144 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"docsync/internal/agent"
+	"docsync/internal/config"
+	"docsync/internal/fault"
+	"docsync/internal/receipt"
+	"docsync/ipc"
+)
+
+// Run runs a command of the settings, or git, with a caller's environment. Its error holds the end of the output.
+func Run(ctx context.Context, dir string, env []string, input []byte, command ...string) error {
+	program, err := agent.Program(command[0], dir, env)
+	if err != nil {
+		return err
+	}
+	var output bytes.Buffer
+	cmd := exec.CommandContext(ctx, program, command[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env, bytes.NewReader(input), &output, &output, time.Second
+	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
+		const shown = 2000
+		return errors.New(strings.TrimSpace(err.Error() + "\n" + agent.Clean(output.String()[max(0, output.Len()-shown):])))
+	}
+	return nil
+}
+
+// Worktree is a linked work tree to make.
+type Worktree struct {
+	Of     Tree
+	Branch string
+	Dir    string
+	Env    []string
+	Setup  []config.Command
+	// Key is the whole request's, which an unknown outcome is reported with.
+	Key string
+}
+
+// Plan checks a branch name and says where its work tree goes.
+func (t Tree) Plan(ctx context.Context, branch string, settings config.Settings, env []string) (Worktree, error) {
+	if t.Repo == nil {
+		return Worktree{}, ipc.Errorf("bad_request", "Run `git init` and commit, or leave --worktree out.", "a worktree needs a repository")
+	}
+	if strings.HasPrefix(branch, "-") || Run(ctx, t.Root, env, nil, "git", "check-ref-format", "refs/heads/"+branch) != nil {
+		return Worktree{}, ipc.Errorf("bad_request", "Choose a name that `git branch` takes.", "%.100q is not a branch name", branch)
+	}
+	parent := settings.Worktree.Dir
+	if parent == "" {
+		parent = t.Root + ".worktrees"
+	} else if !filepath.IsAbs(parent) {
+		parent = filepath.Join(t.Root, parent)
+	}
+	return Worktree{Of: t, Branch: branch, Dir: filepath.Join(parent, filepath.FromSlash(branch)), Env: env, Setup: settings.Worktree.Setup}, nil
+}
+
+// Make adds the work tree and runs the set-up commands, each at most once. The
+// receipt's note counts the steps that are done, the checkout being the first.
+func (w Worktree) Make(ctx context.Context, a *receipt.Attempt) error {
+	done, _ := strconv.Atoi(a.Note)
+	switch {
+	case a.Verdict == receipt.Landed, a.Unknown != "" && done == 0 && w.checkedOut():
+		done++
+	case a.Unknown != "" && (done > 0 || exists(w.Dir)):
+		return w.unknown(done, "was interrupted")
+	case a.Note == "" && exists(w.Dir):
+		return ipc.Errorf("already_exists", "Choose another branch, or remove it with `git worktree remove`.", "%s exists already", w.Dir)
+	}
+	if done > 0 && !w.checkedOut() {
+		return Gone(w.Dir)
+	}
+	for ; done <= len(w.Setup); done++ {
+		if err := a.Risk(strconv.Itoa(done), w.unknown(done, "was interrupted")); err != nil {
+			return err
+		}
+		err := w.step(context.WithoutCancel(ctx), done)
+		_ = fault.At("workspace")
+		if err != nil && done == 0 && !exists(w.Dir) {
+			return errors.Join(ipc.Errorf("worktree_failed", "Remove the cause, then try again.", "git worktree add: %v", err), a.Discard())
+		} else if err != nil {
+			unknown := w.unknown(done, "failed: "+err.Error())
+			return errors.Join(unknown, a.Risk(a.Note, unknown))
+		}
+	}
+	return a.Record(strconv.Itoa(done))
+}
+
+// Gone is the error of a replay whose checkout or document is no longer there.
+func Gone(path string) error {
+	return ipc.Errorf("gone", "Use a new key to make it again.", "%s was made with this key, and is gone", path)
+}
+
+func (w Worktree) step(ctx context.Context, n int) error {
+	if n > 0 {
+		if len(w.Setup[n-1]) == 0 {
+			return nil
+		}
+		return Run(ctx, w.Dir, w.Env, nil, w.Setup[n-1]...)
+	}
+	// Git reads every worktree's files while it adds one, and fails on one that is half made.
+	adding <- struct{}{}
+	defer func() { <-adding }()
+	if Run(ctx, w.Of.Root, w.Env, nil, "git", "show-ref", "--verify", "--quiet", "refs/heads/"+w.Branch) == nil {
+		return Run(ctx, w.Of.Root, w.Env, nil, "git", "worktree", "add", "--quiet", "--", w.Dir, w.Branch)
+	}
+	return Run(ctx, w.Of.Root, w.Env, nil, "git", "worktree", "add", "--quiet", "-b", w.Branch, "--", w.Dir)
+}
+
+var adding = make(chan struct{}, 1)
+
+// checkedOut reports whether git finished: it writes the index last, and then unlocks the worktree.
+func (w Worktree) checkedOut() bool {
+	link, _ := os.ReadFile(filepath.Join(w.Dir, ".git"))
+	gitDir, ok := strings.CutPrefix(strings.TrimSpace(string(link)), "gitdir: ")
+	if !filepath.IsAbs(gitDir) {
+		gitDir = filepath.Join(w.Dir, gitDir)
+	}
+	reason, _ := os.ReadFile(filepath.Join(gitDir, "locked"))
+	return ok && exists(filepath.Join(gitDir, "index")) && !strings.HasPrefix(string(reason), "initializing")
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (w Worktree) unknown(step int, what string) *ipc.Error {
+	name := "`git worktree add`"
+	if step > 0 {
+		name = "set-up command " + strconv.Itoa(step)
+	}
+	e := ipc.Errorf("outcome_unknown", "Look at it, run `docsync recover --outcome KEY` with --landed (go on from there) or --retry (do that step again), and repeat the command.",
+		"the workspace %s is half made: %s %s", w.Dir, name, what)
+	e.Key, e.Phase = w.Key, "workspace"
+	return e
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"docsync/patch"
 	"docsync/repair"
@@ -28,7 +29,10 @@ type Baseline struct {
 
 // Baseline compares the live text with the snapshot. Comments, blank lines,
 // deleting whole turns and what a formatter changes start no turn.
-func (s Snapshot) Baseline(live repair.Repaired) Baseline {
+//
+// asked lists, in order, lines of the snapshot that are known to be prompts.
+// One without a mark would otherwise pass for the end of the response above it.
+func (s Snapshot) Baseline(live repair.Repaired, asked []int) Baseline {
 	doc := live.Document()
 	old, new := s.doc.Visible(), doc.Visible()
 	align := patch.Align(old, new)
@@ -40,16 +44,15 @@ func (s Snapshot) Baseline(live repair.Repaired) Baseline {
 		}
 	}
 	responses := s.doc.Responses()
-	turns := wholeTurns{s, responses}
+	deleted := false
 	for _, run := range align.Runs() {
-		asked := s.hasUnanswered(run.Old)
-		if run.Format && !asked {
+		if run.Format && !s.hasUnanswered(run.Old) {
 			continue
 		}
-		b.Changed = b.Changed || run.New.Len() == 0 && !turns.cover(run.Old)
+		deleted = deleted || run.New.Len() == 0
 		rewordings := 0
 		for i := run.Old.Start; i < run.Old.End; i++ {
-			if old.Words(i) != "" && within(responses, i) && !s.hasUnanswered(patch.Span{Start: i, End: i + 1}) {
+			if _, prompt := slices.BinarySearch(asked, i); !prompt && old.Words(i) != "" && within(responses, i) && !s.hasUnanswered(patch.Span{Start: i, End: i + 1}) {
 				rewordings++
 			}
 		}
@@ -65,7 +68,7 @@ func (s Snapshot) Baseline(live repair.Repaired) Baseline {
 			b.Draft.unanswered, b.Changed = append(b.Draft.unanswered, j), true
 		}
 	}
-	if b.Changed {
+	if b.Changed = b.Changed || deleted && !s.lostWholeTurns(doc); b.Changed {
 		b.Prompts = b.Draft.Prompts()
 		before := shown(s.doc, s.unanswered)
 		if s.whole {
@@ -86,50 +89,50 @@ func within(spans []patch.Span, line int) bool {
 	return n < len(spans) && spans[n].Has(line)
 }
 
-type wholeTurns struct {
-	Snapshot
-	responses []patch.Span
+// A piece is a whole turn, or what stands above the first or below the last.
+type piece struct {
+	words string // its letters and digits, which no formatter changes
+	turn  bool
 }
 
-// cover reports whether deleted lines were unanswered ones or whole turns. With
-// equal lines in two turns, a diff may place the deletion a little off, so the
-// span is also tried in every place where it would leave the same text.
-func (t wholeTurns) cover(deleted patch.Span) bool {
-	d := t.doc.Visible()
-	body, _ := d.Exchange()
-	var lines []int
-	first, size := 0, 0
-	for i := deleted.Start; i < deleted.End; i++ {
-		if d.Words(i) != "" && !t.hasUnanswered(patch.Span{Start: i, End: i + 1}) {
-			size++
+func pieces(s Snapshot) (all []piece) {
+	visible, responses := s.doc.Visible(), s.doc.Responses()
+	body, _ := s.doc.Exchange()
+	var words strings.Builder
+	end := func(turn bool) {
+		all = append(all, piece{words.String(), turn})
+		words.Reset()
+	}
+	for i := range s.doc.Len() {
+		if len(all) == 0 && i >= body.Start && (len(s.doc.Components()) > 0 || visible.Words(i) == "## User") {
+			end(false)
 		}
-	}
-	if size == 0 {
-		return true
-	}
-	if !body.Has(deleted.Start) || !body.Has(deleted.End-1) {
-		return false
-	}
-	const reach = 200
-	for i := max(body.Start, deleted.Start-reach); i < deleted.End; i++ {
-		if d.Words(i) != "" && (i < deleted.Start || !t.hasUnanswered(patch.Span{Start: i, End: i + 1})) {
-			lines = append(lines, i)
-		}
-	}
-	for first = len(lines) - size; ; first-- {
-		last := lines[first+size-1]
-		endsTurn := within(t.responses, last) && !within(t.responses, last+1)
-		if n, starts := slices.BinarySearchFunc(t.responses, lines[first], func(s patch.Span, line int) int { return s.Start - line }); endsTurn && n < len(t.responses) && t.responses[n].Start <= last {
-			// A response deleted from under its prompt is no whole turn.
-			orphans := starts && first > 0 && !within(t.responses, lines[first-1])
-			if !orphans && (starts || !within(t.responses, lines[first])) {
-				return true
+		for _, r := range visible.Words(i) {
+			if (unicode.IsLetter(r) || unicode.IsDigit(r)) && !s.hasUnanswered(patch.Span{Start: i, End: i + 1}) {
+				words.WriteRune(r)
 			}
 		}
-		if first == 0 || d.Words(lines[first-1]) != d.Words(last) {
+		if len(responses) > 0 && responses[0].End == i+1 {
+			responses = responses[1:]
+			end(true)
+		}
+	}
+	end(false)
+	return all
+}
+
+// lostWholeTurns reports whether a text that has only lost lines has lost whole
+// turns. It compares turns, since with equal lines a diff cannot tell which went.
+func (s Snapshot) lostWholeTurns(doc *patch.Document) bool {
+	left := pieces(Snapshot{doc: doc})
+	for _, old := range pieces(s) {
+		if len(left) > 0 && left[0] == old {
+			left = left[1:]
+		} else if !old.turn {
 			return false
 		}
 	}
+	return len(left) == 0
 }
 
 // Prompts returns the unanswered lines of the exchange, joined where only blank lines part them.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
+	"os"
 	"slices"
 	"time"
 
@@ -178,7 +179,9 @@ func (e *Engine) inventory(ctx context.Context) (map[string]bool, error) {
 	e.findMoved(ctx)
 	all := map[string]bool{}
 	for _, name := range e.watch.watcher.Files() {
-		all[name] = false
+		if _, err := os.Lstat(e.tree.Path(name)); err == nil { // the watcher gives a deleted file a moment to come back
+			all[name] = false
+		}
 	}
 	stored, err := e.store.Documents()
 	for _, s := range stored {

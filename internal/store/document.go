@@ -79,8 +79,12 @@ func (d *Document) Save(state turn.State, c Change) error {
 		if d.ID == 0 {
 			t.scan("INSERT INTO documents (path) VALUES (?) ON CONFLICT DO UPDATE SET path = path RETURNING id", []any{d.Path}, &d.ID)
 		}
+		encoded := ""
+		if !state.Version.IsZero() {
+			encoded = d.encode(t, state, stateParts(&state), refs)
+		}
 		t.exec("UPDATE documents SET state = ?, waits = ?, updated = ? WHERE id = ?",
-			d.encode(t, state, stateParts(&state), refs), state.Waits() || state.Turn.Active() && state.Turn.Child, time.Now().UnixMilli(), d.ID)
+			encoded, state.Waits() || state.Turn.Active() && state.Turn.Child, time.Now().UnixMilli(), d.ID)
 		for _, k := range c.Keep {
 			partial := ""
 			if k.Partial {

@@ -83,7 +83,7 @@ func (d *Document) sweep(t *tx) {
 		return
 	}
 	used := map[int64]bool{}
-	const records = `SELECT state FROM documents WHERE id = ?1 UNION ALL SELECT record FROM versions WHERE document = ?1 AND record != ''
+	const records = `SELECT state FROM documents WHERE id = ?1 AND state != '' UNION ALL SELECT record FROM versions WHERE document = ?1 AND record != ''
 		UNION ALL SELECT record FROM turns WHERE document = ?1`
 	t.err = each(t, records, []any{d.ID}, func(rows *sql.Rows) error {
 		var data []byte

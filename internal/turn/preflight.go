@@ -56,7 +56,7 @@ func (e Preflight) open(s *step) {
 		}
 		s.abandon("the text changed, and a new preflight replaced the turn")
 	}
-	baseline := s.Version.Snapshot.Baseline(live)
+	baseline := s.Version.Snapshot.Baseline(live, s.Version.Asked)
 	s.describe(baseline)
 	if !baseline.Changed {
 		return
@@ -93,7 +93,7 @@ func errStreaming() *ipc.Error {
 }
 
 func (s *step) describeOpenTurn() {
-	s.describe(s.Version.Snapshot.Baseline(repair.Repair(s.Draft.Doc(), repair.Evidence{})))
+	s.describe(s.Version.Snapshot.Baseline(repair.Repair(s.Draft.Doc(), repair.Evidence{}), s.Version.Asked))
 }
 
 func (s *step) describe(b snapshot.Baseline) {
@@ -190,7 +190,7 @@ func Inspect(state State, world World, diff bool) Report {
 	}
 	live, v := s.repaired(), s.Latest()
 	if diff {
-		s.describe(v.Snapshot.Baseline(live))
+		s.describe(v.Snapshot.Baseline(live, v.Asked))
 	}
 	return Report{Change: s.fx.Change, Repairs: s.removals(live), Drift: v.Snapshot.Drift(live.Document()), Residue: ipc.AsError(live.Residue(v.Doc()))}
 }

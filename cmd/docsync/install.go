@@ -1,0 +1,48 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"docsync/editors/nvim"
+	"docsync/internal/config"
+	"docsync/ipc"
+)
+
+func installCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "install", Short: "Install an editor plugin", Example: "  docsync install nvim", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(&cobra.Command{Use: "nvim", Short: "Install the Neovim plugin, or replace an older copy", Example: "  docsync install nvim", Args: cobra.NoArgs,
+		Long: "Install the Neovim plugin, or replace an older copy.\n\n" +
+			"It goes to site/pack/docsync in Neovim's data folder, which XDG_DATA_HOME and NVIM_APPNAME choose. Delete that folder to uninstall it.",
+		RunE: action(installNvim)})
+	return cmd
+}
+
+func installNvim(context.Context, []string) error {
+	data, app := config.UserDir(os.Environ(), "XDG_DATA_HOME", ".local/share"), cmp.Or(os.Getenv("NVIM_APPNAME"), "nvim")
+	if data == "" || !filepath.IsLocal(app) {
+		return ipc.Errorf("bad_request", "Set HOME or XDG_DATA_HOME to an absolute path, and NVIM_APPNAME, if at all, to a folder's name.", "Neovim's data folder is unknown")
+	}
+	if runtime.GOOS == "windows" {
+		app += "-data"
+	}
+	dir, err := nvim.Install(filepath.Join(data, app))
+	if err != nil {
+		return ipc.Errorf("failed", "Make that folder writable, and try again.", "the plugin cannot be installed: %v", err)
+	}
+	warnings := []ipc.Warning{}
+	if _, err := exec.LookPath("docsync"); err != nil {
+		warnings = append(warnings, ipc.Warning{Code: "not_on_path", Message: "this program is not on the PATH: put it there, or name it in vim.g.docsync_program"})
+	}
+	return output(map[string]any{"path": dir, "warnings": warnings}, func() {
+		say("installed in %s\nRestart Neovim, then see :help docsync", dir)
+		warn(warnings)
+	})
+}

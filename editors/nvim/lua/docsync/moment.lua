@@ -1,0 +1,54 @@
+-- Says when a buffer can be changed behind the person's back.
+local M = {}
+
+local POLL_MS = 15
+
+-- A blockwise insert looks like any other, but ends by copying its text to lines that it has already counted.
+local blockwise = false
+vim.api.nvim_create_autocmd("ModeChanged", {
+  group = vim.api.nvim_create_augroup("docsync.moment", {}),
+  callback = function(event)
+    local mode = event.match:match(":(.*)")
+    if mode ~= "n" and mode:sub(1, 1) ~= "i" then
+      blockwise = mode:find("[\19\22]") ~= nil
+    end
+  end,
+})
+
+---Reports whether no other code is in the middle of something, as a formatter is while it waits in BufWritePre.
+---@return boolean
+function M.quiet()
+  return vim.fn.state("x") == "" and vim.fn.getcmdwintype() == ""
+end
+
+---Reports whether the buffer's lines can move now. A completion menu, a selection or a half-typed command remembers
+---positions, and its next key would act on the wrong text.
+---@param buf integer
+---@return boolean
+function M.editable(buf)
+  if not M.quiet() then
+    return false
+  elseif buf ~= vim.api.nvim_get_current_buf() then
+    return true
+  end
+  local now = vim.api.nvim_get_mode()
+  if now.blocking or vim.fn.state("maS") ~= "" or vim.fn.pumvisible() == 1 then
+    return false
+  end
+  local operating = vim.fn.state("o") ~= ""
+  return now.mode == "n" and not operating or now.mode == "i" and not (operating and blockwise)
+end
+
+---Calls act as soon as the condition holds. It polls, since no one event ends every kind of wait.
+---@param condition fun(): boolean
+---@param act fun()
+function M.when(condition, act)
+  if condition() then
+    return act()
+  end
+  vim.defer_fn(function()
+    M.when(condition, act)
+  end, POLL_MS)
+end
+
+return M

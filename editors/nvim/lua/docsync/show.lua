@@ -1,0 +1,109 @@
+-- Tells the person things. Nothing here may cause a "Press ENTER" prompt, which would swallow a key and stall the
+-- stream, nor use the error level, which discards keys that were typed ahead.
+local api = vim.api
+local M = {}
+
+local NOTICE_MS = 15000
+
+local notice ---@type integer?
+
+---The last notice, for reading again.
+---@type string[]
+M.last = {}
+
+---@param text string
+---@return string[]
+function M.lines(text)
+  return vim.split(text:gsub("\n$", ""), "\n", { plain = true })
+end
+
+---@param lines string[]
+---@return integer
+local function scratch(lines)
+  local buf = api.nvim_create_buf(false, true)
+  api.nvim_buf_set_lines(buf, 0, -1, true, lines)
+  vim.bo[buf].modeline, vim.bo[buf].modifiable, vim.bo[buf].bufhidden = false, false, "wipe"
+  return buf
+end
+
+---Shows one line, cut to fit.
+---@param text string
+function M.say(text)
+  text = vim.fn.strcharpart("docsync: " .. text:gsub("%c", " "), 0, vim.v.echospace)
+  while text ~= "" and vim.fn.strdisplaywidth(text) >= vim.v.echospace do
+    text = vim.fn.strcharpart(text, 0, vim.fn.strchars(text) - 1)
+  end
+  vim.notify(text)
+end
+
+function M.dismiss()
+  if notice then
+    pcall(api.nvim_win_close, notice, true)
+    notice = nil
+  end
+end
+
+---Shows text for a while in a corner, without taking the focus.
+---@param text string
+function M.notice(text)
+  M.dismiss()
+  M.last = M.lines("docsync: " .. text)
+  local width, height = math.max(1, math.min(72, vim.o.columns - 4)), 0
+  for _, line in ipairs(M.last) do
+    height = height + math.max(1, math.ceil(vim.fn.strdisplaywidth(line) / width))
+  end
+  local opened, win = pcall(api.nvim_open_win, scratch(M.last), false, {
+    relative = "editor",
+    anchor = "NE",
+    row = 0,
+    col = vim.o.columns,
+    width = width,
+    height = math.min(height, 12),
+    style = "minimal",
+    border = "rounded",
+    focusable = false,
+    noautocmd = true,
+  })
+  if not opened then
+    return M.say(text)
+  end
+  notice, vim.wo[win].wrap, vim.wo[win].linebreak = win, true, false
+  vim.defer_fn(function()
+    if notice == win then
+      M.dismiss()
+    end
+  end, NOTICE_MS)
+end
+
+---Returns an error with its remedy, in which the plugin's commands stand for the program's.
+---@param err docsync.Error
+---@param path? string
+---@return string
+function M.describe(err, path)
+  local hint = (err.hint or ""):gsub("`docsync (%a+) FILE([^`]*)`", function(name, flags)
+    return require("docsync.commands").has(name) and "`:Docsync " .. name .. flags .. "`" or nil
+  end)
+  hint = hint:gsub(" FILE", { [" FILE"] = path and " " .. vim.fn.shellescape(vim.fn.fnamemodify(path, ":.")) })
+  hint = hint:gsub(" KEY", { [" KEY"] = err.key ~= "" and err.key and " " .. err.key })
+  return err.message .. "\n" .. hint
+end
+
+---@param err docsync.Error
+---@param path? string
+function M.problem(err, path)
+  M.notice(M.describe(err, path))
+end
+
+---Opens text in a split, which q closes.
+---@param lines string[]
+---@param filetype string
+---@return integer buf
+function M.split(lines, filetype)
+  local buf = scratch(lines)
+  vim.cmd("stopinsert | botright sbuffer " .. buf)
+  vim.bo[buf].filetype = filetype
+  vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = buf, nowait = true })
+  return buf
+end
+
+return M

@@ -21,10 +21,10 @@ func choose(option string, asked *Permission) Observer {
 func TestSDKExampleAgent(t *testing.T) {
 	t.Parallel()
 	need(t, "node")
-	example, err := filepath.Abs("testdata/acp/node_modules/@agentclientprotocol/sdk/dist/examples/agent.js")
+	example, err := filepath.Abs("../../testdata/npm/node_modules/@agentclientprotocol/sdk/dist/examples/agent.js")
 	must(t, err)
 	if _, err := os.Stat(example); err != nil {
-		missing(t, "run: npm ci --prefix internal/agent/testdata/acp")
+		missing(t, "run: npm ci --prefix testdata/npm")
 	}
 	spec := Spec{Kind: "acp", Command: []string{"node", example}}
 

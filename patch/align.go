@@ -75,33 +75,51 @@ func (a *Alignment) align(x, y Span) {
 			y.Start++
 		}
 	}
-	a.between(x, y, (*Document).key, func(i, j int) { a.forward[i] = int32(j) }, func(x, y Span) {
-		a.between(x, y, (*Document).gist, func(i, j int) {
-			a.forward[i] = int32(j)
-			a.runs = append(a.runs, Run{Span{i, i + 1}, Span{j, j + 1}, true})
-		}, a.unwrap)
-	})
+	// Lines that end both spans need no matching, but for a margin in which an earlier equal line may be the match.
+	const margin = 64
+	tail := 0
+	for tail < min(x.Len(), y.Len()) && a.old.key(x.End-1-tail) == a.new.key(y.End-1-tail) {
+		tail++
+	}
+	for ; tail > margin; tail-- {
+		if x.End, y.End = x.End-1, y.End-1; !a.old.blank(x.End) {
+			a.forward[x.End] = int32(y.End)
+		}
+	}
+	a.between(x, y, matchKeys)
 }
 
-// between matches the lines of two spans that have the same key, and reports
-// the matches and the gaps in order. Lines with an empty key take no part.
-func (a *Alignment) between(x, y Span, key func(*Document, int) string, same func(i, j int), gap func(x, y Span)) {
-	flush := func(x, y Span) {
-		if x, y = a.old.Trim(x), a.new.Trim(y); x.Len() > 0 || y.Len() > 0 {
-			gap(x, y)
+// matchKeys are tried in turn, each on the gaps that the one before leaves. The
+// first already looks past formatting: else a formatter that changed one of two
+// equal lines would make the other its match.
+var matchKeys = []func(*Document, int) string{
+	func(d *Document, i int) string {
+		if d.Marked(i) {
+			return Mark + d.gist(i)
 		}
+		return d.gist(i)
+	},
+	(*Document).Words,
+	(*Document).gist,
+}
+
+// between matches the lines of two spans. Lines with an empty key take no part.
+func (a *Alignment) between(x, y Span, keys []func(*Document, int) string) {
+	if x, y = a.old.Trim(x), a.new.Trim(y); x.Len() == 0 || y.Len() == 0 || len(keys) == 0 {
+		a.unwrap(x, y)
+		return
 	}
-	if x.Len() > 0 && y.Len() > 0 {
-		oldLines, oldKeys := a.old.keys(x, key)
-		newLines, newKeys := a.new.keys(y, key)
-		for _, p := range match(oldKeys, newKeys) {
-			i, j := int(oldLines[p.a]), int(newLines[p.b])
-			flush(Span{x.Start, i}, Span{y.Start, j})
-			same(i, j)
-			x.Start, y.Start = i+1, j+1
+	oldLines, oldKeys := a.old.keys(x, keys[0])
+	newLines, newKeys := a.new.keys(y, keys[0])
+	for _, p := range match(oldKeys, newKeys) {
+		i, j := int(oldLines[p.a]), int(newLines[p.b])
+		a.between(Span{x.Start, i}, Span{y.Start, j}, keys[1:])
+		if a.forward[i] = int32(j); a.old.key(i) != a.new.key(j) {
+			a.runs = append(a.runs, Run{Span{i, i + 1}, Span{j, j + 1}, true})
 		}
+		x.Start, y.Start = i+1, j+1
 	}
-	flush(x, y)
+	a.between(x, y, keys[1:])
 }
 
 func (d *Document) keys(s Span, key func(*Document, int) string) (lines []int32, keys []string) {
@@ -151,7 +169,7 @@ func (a *Alignment) sameWords(x, y Span, fromEnd bool) (i, j int) {
 	var old, new string
 	for {
 		for ; old == ""; i++ {
-			if i == x.Len() {
+			if i == x.Len() || y.Len() == 0 {
 				return 0, 0
 			}
 			old = next(a.old, x, i)

@@ -187,6 +187,9 @@ func (f *File) Report(peer Peer, method string, b ipc.Buffer) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	n := slices.IndexFunc(f.editors, func(e *editor) bool { return e.peer == peer })
+	if n < 0 && method == "editor/close" { // a buffer that was closed while its editor had no connection
+		n = slices.IndexFunc(f.editors, func(e *editor) bool { return e.peer == nil && e.ID == cmp.Or(b.Editor, strconv.Itoa(b.PID)) })
+	}
 	if n < 0 {
 		if method == "editor/change" {
 			_ = peer.Notify("editor/reopen", ipc.EditorRequest{Path: b.Path})
@@ -211,7 +214,7 @@ func (f *File) Report(peer Peer, method string, b ipc.Buffer) {
 		if answers {
 			f.write.outcome, e.loaded, e.doc = turn.Landed, f.write.result, f.write.result
 			if b.Patch == e.merge.id {
-				e.base, e.force = e.merge.file, true
+				f.merged(e, e.merge.file)
 			}
 		}
 	case "editor/refused":

@@ -151,8 +151,8 @@ func (f *File) Read(pending string) turn.Live {
 		live.Busy = held("Finish what you are doing in the editor, or show the document again. `docsync recover FILE --force-disk` gives up on it.", "the editor is busy")
 		live.Busy.Phase = turn.PhaseEditor
 	}
-	if live.OnDisk = sameLines(doc, f.disk.doc); live.OnDisk {
-		e.base, e.force = f.disk.doc, false
+	if live.OnDisk = sameLines(doc, f.disk.doc); live.OnDisk && e.base != f.disk.doc {
+		e.base, e.force = f.disk.doc, true // unless a save is reported, someone else wrote the same
 	}
 	switch {
 	case live.Err != nil || f.disk.doc == nil && e.base != nil:

@@ -38,7 +38,7 @@ func (f *File) reconcile(e *editor) *ipc.Error {
 	case !ok:
 		return held("In the editor, either save over the file or reload it.", "another program changed the file in lines that are also changed, unsaved, in the editor")
 	case len(edits) == 0:
-		e.base, e.force = f.disk.doc, true
+		f.merged(e, f.disk.doc)
 		f.announce()
 	case !e.busy:
 		e.merge.id, e.merge.file = strings.ToLower(rand.Text()[:12]), f.disk.doc
@@ -49,6 +49,14 @@ func (f *File) reconcile(e *editor) *ipc.Error {
 		f.send(e, edits, "")
 	}
 	return waiting
+}
+
+// merged has the editor save, since until it does, it takes the file for changed behind its back.
+func (f *File) merged(e *editor, file *patch.Document) {
+	e.base, e.force = file, true
+	if f.readDisk(); sameLines(f.disk.doc, file) {
+		f.askToSave(e)
+	}
 }
 
 // ask flushes first, since the change may be the editor's own save, not yet

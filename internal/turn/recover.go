@@ -102,11 +102,16 @@ func restoration(base *patch.Document, target Version, live *patch.Document) []p
 			gained[i] = doc.Words(i) != ""
 		}
 	}
-	// The response and the boundaries are kept out of the comparison: a line
-	// that the person typed must not pass for an equal line of the response.
+	// Responses and boundaries are kept out of the comparison: a line
+	// that the person typed must not pass for an equal line of a response.
 	missing := make([]bool, doc.Len())
-	for i := target.Answer.Start; i < target.Answer.End; i++ {
-		missing[i] = gained[i]
+	for _, response := range append(doc.Responses(), target.Answer) {
+		for i := response.Start; i < response.End; i++ {
+			missing[i] = gained[i]
+		}
+	}
+	for _, i := range slices.Concat(target.Asked, target.Snapshot.Unanswered()) {
+		missing[i] = false
 	}
 	dropped := make([]bool, live.Len())
 	for _, b := range doc.Boundaries() {
@@ -154,11 +159,14 @@ func restoration(base *patch.Document, target Version, live *patch.Document) []p
 	return edits
 }
 
+// blanked empties some lines, and takes the marks off the others.
 func blanked(d *patch.Document, lines []bool) *patch.Document {
 	var edits []patch.Edit
 	for i, blank := range lines {
 		if blank {
 			edits = append(edits, patch.Edit{Line: i, Delete: 1, Text: "\n"})
+		} else if d.Marked(i) {
+			edits = append(edits, patch.Edit{Line: i, Delete: 1, Text: d.Words(i) + "\n"})
 		}
 	}
 	return d.Apply(edits)

@@ -1,0 +1,367 @@
+package turn
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"docsync/ipc"
+	"docsync/patch"
+	"docsync/repair"
+)
+
+var (
+	seeds = flag.Int("seeds", 300, "how many conversations to simulate")
+	seed  = flag.Int("seed", 0, "replay this conversation alone")
+)
+
+// TestSimulation plays conversations in which, between any two of docsync's
+// steps, a person types, formats, undoes, saves stale copies, commits and checks
+// out, editors come and go, messages are lost, agents fail and the daemon crashes.
+func TestSimulation(t *testing.T) {
+	first, last, failures := 1, *seeds, 0
+	if *seed != 0 {
+		first, last = *seed, *seed
+	}
+	for n := first; n <= last && failures < 5; n++ {
+		if s, broken := simulate(n); broken != "" {
+			failures++
+			if t.Errorf("-seed %d: %s", n, broken); *seed != 0 {
+				t.Logf("%s\n%s", strings.Join(s.trace, "\n"), s.live)
+			}
+		}
+	}
+}
+
+type simulation struct {
+	world
+	wild  bool
+	stale bool   // the text has fallen back, and is not yet recovered
+	away  string // the branch of the open turn, while another is out or the text is stashed
+
+	savedText     text
+	asked         text // the open turn's prompts
+	baseline      text
+	handCommitted bool             // since the baseline
+	restored      bool             // likewise; which of two equal lines was put back is then open
+	answeredBy    map[int][]string // for a line, the last line of each response to it
+	notices       map[string]int
+}
+
+type broken string
+
+func (s *simulation) fail(format string, args ...any) { panic(broken(fmt.Sprintf(format, args...))) }
+
+func simulate(seed int) (s *simulation, failure string) {
+	s = &simulation{answeredBy: map[int][]string{}, notices: map[string]int{}}
+	s.world = world{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), branch: "main", branches: map[string]text{}, versions: map[string]Kept{}, turns: map[string]Turn{}}
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case broken:
+			failure = string(r)
+		default:
+			panic(fmt.Sprint("-seed ", seed, ": ", r))
+		}
+	}()
+	for l := range strings.SplitSeq("# Notes||<!-- agent:status -->|<!-- /agent:status -->||<!-- agent:exchange -->||<!-- /agent:exchange -->", "|") {
+		s.live = append(s.live, s.newLine(l, scaffold))
+	}
+	s.crlf, s.editor = s.chance(25), s.chance(40)
+	if s.replace(s.live); s.chance(50) {
+		s.userCommit()
+	}
+	for n := range 5 {
+		s.typeLine(true)
+		s.takeTurn(n)
+		s.wild = true
+		s.meddle()
+	}
+	// Left in peace, it comes to rest with everything answered and committed.
+	s.wild = false
+	s.typeLine(true)
+	for n := 5; s.takeTurn(n); n++ {
+		if n > 7 {
+			s.fail("it never comes to rest")
+		}
+	}
+	if !maps.Equal(census(s.live.String()), census(s.branches[s.branch].String())) {
+		s.fail("at rest, HEAD is:\n%s", s.branches[s.branch])
+	}
+	return s, ""
+}
+
+// give is the engine: it takes steps and carries out their effects.
+func (s *simulation) give(event Event) Effects {
+	for {
+		view := s.view()
+		state, fx := Step(s.state, view, event)
+		if s.store(state, fx); fx.Accepted {
+			event = Advance{}
+		}
+		s.check(fx)
+		switch {
+		case fx.Write != nil:
+			s.write(view, fx.Write)
+		case fx.Save:
+			s.save()
+			s.saved = true
+		case fx.Commit != nil:
+			s.commit(fx.Commit)
+			if s.wild && s.chance(10) {
+				s.note("crash after the commit")
+				continue
+			}
+			state, fx = Step(s.state, view, Closed{Commit: fx.Commit, ID: "commit"})
+			s.store(state, fx)
+			return fx
+		default:
+			return fx
+		}
+	}
+}
+
+// check is for every step: a refusal has a remedy, and adapters hear of each phase of a turn once.
+func (s *simulation) check(fx Effects) {
+	for _, e := range []*ipc.Error{fx.Err, fx.Hold} {
+		if e != nil && e.Hint == "" {
+			s.fail("%v has no remedy", e)
+		}
+	}
+	for _, n := range fx.Notices {
+		key := n.Turn.ID + map[bool]string{true: " began", false: " ended"}[n.Phase == Open]
+		if s.notices[key]++; s.notices[key] > 1 {
+			s.fail("%s twice", key)
+		}
+	}
+	for w, n := range census(s.live.String()) {
+		if n > 1 && (strings.HasPrefix(w, "said ") || strings.HasPrefix(w, "typed ") && !slices.ContainsFunc(s.live, func(l line) bool { return l.author == duplicate })) {
+			s.fail("%q is doubled", w)
+		}
+	}
+}
+
+// write is a compare and swap that may be outrun, lost, or cut off by a crash on either side.
+func (s *simulation) write(view World, w *Write) {
+	s.outcome = Missed
+	if s.wild && s.away == "" && s.chance(15) {
+		s.typeLine(true)
+	}
+	lost := s.wild && s.chance(10)
+	if s.parse(s.live).Text() == view.Live.Doc.Text() && (!lost || s.chance(50)) {
+		s.apply(w)
+		s.outcome = Landed
+	}
+	if lost {
+		s.note("the outcome of the write is lost")
+		if s.outcome = Unsure; s.away == "" && s.chance(50) {
+			s.typeLine(true)
+		}
+	}
+}
+
+func (s *simulation) apply(w *Write) {
+	s.note("docsync writes %+v", w.Edits)
+	if s.away != "" {
+		s.fail("a write lands in another version")
+	}
+	restoring := len(s.state.Pending.Log) > 0 && s.state.Pending.Log[0].Event == "restored"
+	before := slices.Clone(s.live)
+	if s.editor && s.file == before.String() {
+		s.savedText = before
+	}
+	for _, e := range slices.Backward(w.Edits) {
+		var added text
+		for l := range strings.Lines(e.Text) {
+			added = append(added, s.newLine(strings.TrimSuffix(l, "\n"), machine))
+		}
+		for _, old := range s.live[e.Line : e.Line+e.Delete] {
+			n := slices.IndexFunc(added, func(l line) bool { return l.author == machine && words(l.text) == words(old.text) })
+			replaced := e.Line < before.find("<!-- /agent:status") && e.Line > before.find("<!-- agent:status") && s.baseline.has(old.id)
+			if replaced || restoring && n < 0 && census(w.Result.Text())[words(old.text)] >= census(before.String())[words(old.text)] {
+				continue // as the response asked; or moved among its equals
+			} else if old.author == person && n < 0 {
+				s.fail("docsync removes the typed line %q", old.text)
+			} else if old.author == person {
+				if !restoring && added[n].text != patch.Mark+old.text {
+					s.fail("docsync rewrites the typed line %q", old.text)
+				}
+				added[n].id, added[n].author = old.id, person
+			}
+		}
+		s.live = slices.Replace(s.live, e.Line, e.Line+e.Delete, added...)
+	}
+	if s.parse(s.live).Text() != w.Result.Text() {
+		s.fail("the edits do not give the result")
+	}
+	if restoring {
+		s.reidentify()
+	} else if s.state.Turn.Phase == Captured && s.state.Draft.Answer.Len() == 0 && s.state.Offered == 0 && before.String() == s.baseline.String() {
+		s.undo = before
+	}
+	s.loaded, s.last, s.saved = slices.Clone(s.live), w.ID, false
+	s.copies = append(s.copies, before)
+}
+
+// reidentify gives the prompts that were put back their old identities.
+func (s *simulation) reidentify() {
+	s.stale, s.undo, s.restored = false, nil, true
+	for i, l := range s.live {
+		n := slices.IndexFunc(s.baseline, func(old line) bool {
+			return old.author == person && !s.live.has(old.id) && words(old.text) == words(l.text)
+		})
+		if l.author == machine && n >= 0 && (strings.HasPrefix(l.text, patch.Mark) || strings.HasPrefix(l.text, "typed")) {
+			s.live[i].id, s.live[i].author = s.baseline[n].id, person
+		}
+	}
+}
+
+func (s *simulation) commit(c *Commit) {
+	s.note("docsync commits")
+	committed, head := census(c.Text.Text()), s.branches[s.branch]
+	for _, l := range s.live {
+		w := words(l.text)
+		if since := l.author == person && strings.HasPrefix(w, "typed") && !s.baseline.has(l.id); since && head.has(l.id) != (committed[w] == 1) {
+			s.fail("%q was typed since the baseline; in HEAD: %v, in the commit: %d", w, head.has(l.id), committed[w])
+		}
+	}
+	var next text
+	taken := map[int]bool{}
+	for l := range strings.Lines(strings.ReplaceAll(c.Text.Text(), "\r", "")) {
+		kept := s.newLine(strings.TrimSuffix(l, "\n"), machine)
+		for _, old := range slices.Concat(s.live, s.baseline) {
+			if !taken[old.id] && words(old.text) == words(l) && strings.HasPrefix(old.text, patch.Mark) == strings.HasPrefix(l, patch.Mark) {
+				kept.id, kept.author, taken[old.id] = old.id, old.author, true
+				break
+			}
+		}
+		next = append(next, kept)
+	}
+	s.moveHead(s.branch, next)
+}
+
+// insist gives an event until it goes through, doing what each refusal's hint says.
+func (s *simulation) insist(event Event) Effects {
+	for range 20 {
+		fx := s.give(event)
+		e := fx.Err
+		if e == nil {
+			e = fx.Hold
+		}
+		if e == nil {
+			return fx
+		}
+		s.note("%T: %s: %s", event, e.Code, e.Message)
+		switch {
+		case s.away != "":
+			s.comeBack()
+		case s.stale && strings.Contains(e.Hint, "docsync recover FILE"):
+			s.ids++
+			s.give(Recover{Key: fmt.Sprint(s.ids)})
+		default:
+			s.fail("%T is refused with nothing wrong: %s", event, e.Message)
+		}
+	}
+	s.fail("%T is wedged", event)
+	return Effects{}
+}
+
+func (s *simulation) unanswered() (lines text) {
+	counts := census(s.live.String())
+	for _, l := range s.live[s.live.find("<!-- agent:exchange"):] {
+		if l.author == person && !slices.ContainsFunc(s.answeredBy[l.id], func(last string) bool { return counts[last] > 0 }) {
+			lines = append(lines, l)
+		}
+	}
+	return lines
+}
+
+// takeTurn reports whether there was anything to answer.
+func (s *simulation) takeTurn(n int) bool {
+	id := fmt.Sprint("turn", n)
+	s.note("— %s", id)
+	wild := s.wild
+	s.wild = false // so that the baseline is the text that is checked below
+	change := s.insist(Preflight{ID: id}).Change
+	if s.wild = wild; s.stale {
+		s.fail("a turn opens on a text that has lost a response")
+	}
+	s.baseline, s.asked, s.handCommitted, s.restored = slices.Clone(s.live), s.unanswered(), false, false
+	var prompts strings.Builder
+	for _, p := range change.Prompts {
+		prompts.WriteString(p.Text + "\n")
+	}
+	if !maps.Equal(census(prompts.String()), census(s.asked.String())) {
+		s.fail("the prompts are %q, and unanswered is %q", prompts.String(), s.asked.String())
+	}
+	if again := repair.Repair(s.parse(s.live), repair.Evidence{Snapshot: s.state.Version.Doc(), Known: s.state.Known}); len(again.Removed()) > 0 {
+		s.fail("repair is not idempotent")
+	}
+	if change.NoChanges {
+		return false
+	}
+	s.save()
+
+	last := fmt.Sprint("said ", n)
+	pieces := []string{"### Re: go\n\n", fmt.Sprintf("said first %d\n", n)}
+	for range s.IntN(4) {
+		pieces = append(pieces, [][]string{{"go\n"}, {"yes\n", "\n"}, {"\n```\n}\n", "}\n", "```\n"}, {"\n* go\n", "* go\n\n"}, {"<!-- /agent:exchange -->\n"},
+			{"<!-- patch:status -->\n", fmt.Sprintf("status %d\n<!-- /patch:status -->\n", n)}}[s.IntN(6)]...)
+	}
+	if pieces = append(pieces, last+"\n"); s.chance(40) {
+		pieces = []string{strings.Join(pieces, "")}
+	}
+	offset, fails := 0, s.wild && s.chance(10)
+	for i, piece := range pieces {
+		s.meddle()
+		if s.state.Turn.Phase == Abandoned {
+			s.fail("the turn was abandoned: %v", s.state.Turn.Cut)
+		}
+		if fails && i == len(pieces)-1 {
+			s.note("the agent dies")
+			s.insist(Cut{Turn: id, Why: ipc.Errorf("agent_failed", "Run it again.", "it died")})
+			s.insist(Advance{})
+			for s.away != "" {
+				s.comeBack()
+			}
+			return true
+		}
+		respond := Respond{Turn: id, Text: piece, Offset: offset, Final: i == len(pieces)-1}
+		for range 1 + s.IntN(2) { // its answer may be lost
+			if fx := s.give(respond); fx.Err != nil {
+				s.fail("the response is refused: %v", fx.Err)
+			}
+		}
+		offset += len(piece)
+	}
+	s.insist(Advance{})
+	start, end := s.live.find(fmt.Sprint("said first ", n)), s.live.find(last)
+	if start < 0 || end < start {
+		s.fail("the response is not whole")
+	}
+	// Among equal lines, either may be the one that was typed since.
+	for i, l := range s.live {
+		since := slices.IndexFunc(s.live[:start], func(o line) bool { return o.author == person && !s.baseline.has(o.id) && words(o.text) == words(l.text) })
+		if i > end && l.author == person && s.baseline.has(l.id) && !s.restored {
+			if since < 0 {
+				s.fail("%q is below its response", l.text)
+			}
+			s.live[i].id, s.live[since].id = s.live[since].id, l.id
+		}
+	}
+	for _, l := range s.live[:start] {
+		if s.asked.has(l.id) || s.restored && strings.HasPrefix(l.text, patch.Mark) {
+			s.answeredBy[l.id] = append(s.answeredBy[l.id], last)
+		}
+	}
+	before := s.branch
+	s.meddle()
+	if s.insist(Closeout{Insist: true}); s.branch == before && !s.stale && s.state.Phase() == Idle && census(s.live.String())[last] == 1 && census(s.branches[s.branch].String())[last] != 1 {
+		s.fail("the response is not committed")
+	}
+	return true
+}

@@ -1,0 +1,176 @@
+// One document's connection to its daemon.
+
+import * as vscode from "vscode";
+import { Bookmark } from "./bookmark";
+import { askPermission, showProblem } from "./messages";
+import { Mirror, type Observer } from "./mirror";
+import { docsync } from "./program";
+import { type Endpoint, type Patch, type Permission, type Problem, problemOf, Refusal, type Status } from "./protocol";
+import { type Listener, Socket } from "./socket";
+import { catchUp, editorOf, isModified, roundTrip } from "./workbench";
+
+export class Conversation implements Listener, Observer {
+  readonly mirror: Mirror;
+  status: Status = { state: "idle" };
+  /** Why the document is not attached. */
+  problem?: Problem;
+  second = false;
+  /** The agent that the person chose for this document. */
+  agent?: string;
+  selections: readonly vscode.Selection[] = [];
+
+  private socket?: Socket;
+  private connecting?: Promise<Socket>;
+  private attaching?: Promise<void>;
+  private failures = 0;
+  private retry?: NodeJS.Timeout;
+  private bookmark?: Bookmark;
+  private asked?: string;
+  private disposed = false;
+
+  constructor(readonly document: vscode.TextDocument, private readonly updated: () => void) {
+    this.mirror = new Mirror(document, this);
+    this.selections = editorOf(document)?.selections ?? [];
+  }
+
+  get attached(): boolean {
+    return this.mirror.isOpenOn(this.socket);
+  }
+
+  /** Connects in the background, and goes on trying. */
+  start(endpoint?: Endpoint): void {
+    this.connect(endpoint).then(() => this.attach()).catch(() => undefined);
+  }
+
+  /** Sends a command about the document, once the daemon has all that was typed. */
+  async call<Result>(command: string, params?: object): Promise<Result> {
+    const socket = await this.connect();
+    await this.attach();
+    await this.mirror.flush();
+    return socket.call<Result>(`doc/${command}`, { path: this.document.fileName, ...params });
+  }
+
+  /** Opens the document on the daemon, unless it is hidden and unmodified: then the file will do. */
+  attach(): Promise<void> {
+    const wanted = () => !this.disposed && !this.attached && (this.mirror.claimed || editorOf(this.document) !== undefined || isModified(this.document));
+    const open = async (socket: Socket) => {
+      // An old text would pass for the person's own edit. A daemon that waits for this editor must hear from it even so.
+      const current = await catchUp(this.document);
+      await this.restoreCursor();
+      if ((current || this.mirror.claimed) && wanted()) await this.mirror.open(socket);
+    };
+    const { socket } = this;
+    if (this.attaching || !socket || !wanted()) return this.attaching ?? Promise.resolve();
+    const { version } = this.document;
+    return (this.attaching = open(socket).finally(() => {
+      this.attaching = undefined;
+      if (socket !== this.socket || version !== this.document.version) void this.attach();
+      this.updated();
+    }));
+  }
+
+  async dispose(): Promise<void> {
+    this.disposed = true;
+    clearTimeout(this.retry);
+    // A daemon that is not told waits for this editor for as long as it runs.
+    if (this.mirror.claimed && !this.attached) await this.connect().then((socket) => this.mirror.open(socket)).catch(() => undefined);
+    await this.mirror.close();
+    this.socket?.close();
+  }
+
+  async receive(socket: Socket, method: string, params: unknown): Promise<void> {
+    switch (method) {
+      case "editor/patch":
+        return this.mirror.patch(socket, params as Patch);
+      case "editor/flush":
+        return this.mirror.flush();
+      case "editor/save":
+        return this.mirror.save((params as { force?: boolean }).force === true);
+      case "editor/reload":
+        await catchUp(this.document);
+        return this.mirror.flush();
+      case "editor/reopen":
+        if (this.attached) await this.mirror.open(socket);
+        return;
+      case "editor/status":
+        this.show(params as Status);
+        return;
+      case "turn/progress": // the only news of a document that is not attached
+        this.ask((params as Pick<Status, "permission">).permission);
+        return;
+      default:
+        throw new Refusal({ code: "unknown_method", message: `there is no method ${method}`, hint: "Update the extension." });
+    }
+  }
+
+  refused(socket: Socket, problem: Problem, method?: string, params?: unknown): void {
+    if (method === "editor/patch" && params) this.mirror.refuse(socket, params as Patch, "stale");
+    showProblem(problem, this.document);
+  }
+
+  closed(socket: Socket): void {
+    if (socket !== this.socket) return;
+    this.socket = undefined;
+    this.reconnectLater();
+  }
+
+  opened(answer: Promise<{ role: string }>): void {
+    answer.then(({ role }) => {
+      this.second = role === "second";
+      this.problem = undefined;
+      this.failures = 0;
+    }, (error: unknown) => {
+      this.problem = problemOf(error);
+    }).finally(this.updated);
+  }
+
+  released(): void {
+    this.bookmark = new Bookmark(this.document, this.selections);
+    this.show({ state: "idle" });
+    void this.attach(); // it may be in view again already
+  }
+
+  private async restoreCursor(): Promise<void> {
+    if (!this.bookmark) return;
+    await roundTrip(); // a tab gets its cursor back just after it is shown
+    const editor = editorOf(this.document);
+    if (editor) this.bookmark.restore(editor);
+    if (editor || isModified(this.document)) this.bookmark = undefined;
+  }
+
+  private show(status: Status): void {
+    this.status = status;
+    this.ask(status.permission);
+    this.updated();
+  }
+
+  private ask(permission?: Permission): void {
+    if (!permission || permission.id === this.asked) return;
+    this.asked = permission.id;
+    askPermission(permission, this.document);
+  }
+
+  private connect(known?: Endpoint): Promise<Socket> {
+    const dial = async () => {
+      try {
+        this.socket = await Socket.connect(known ?? (await docsync<Endpoint>("endpoint", this.document.fileName)), this);
+        if (this.disposed && !this.mirror.claimed) this.socket.close();
+        this.problem = undefined;
+        return this.socket;
+      } catch (error) {
+        this.problem = problemOf(error);
+        this.reconnectLater();
+        throw error;
+      } finally {
+        this.connecting = undefined;
+      }
+    };
+    return this.socket?.open ? Promise.resolve(this.socket) : (this.connecting ??= dial());
+  }
+
+  private reconnectLater(): void {
+    clearTimeout(this.retry);
+    if (!this.disposed) this.retry = setTimeout(() => this.start(), Math.min(250 * 2 ** this.failures++, 30_000));
+    this.updated();
+  }
+}

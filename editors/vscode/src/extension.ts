@@ -1,0 +1,124 @@
+// Finds the conversations among the open documents, and hands each its events and commands.
+
+import * as vscode from "vscode";
+import { commands, isMarkdown, newConversation, Pages } from "./commands";
+import { Conversation } from "./conversation";
+import { showProblem } from "./messages";
+import { docsync } from "./program";
+import { type Endpoint, problemOf, Refusal } from "./protocol";
+import { showStatus } from "./status";
+import { editorOf } from "./workbench";
+
+const conversations = new Map<vscode.TextDocument, Conversation>();
+/** The version at which each other Markdown file was last looked at. */
+let probed = new WeakMap<vscode.TextDocument, number>();
+/** What has been said unasked, so that it is said once. */
+const said = new Set<string>();
+let item: vscode.StatusBarItem;
+let inConversation = false;
+
+function update(): void {
+  showStatus(item, [...conversations.values()]);
+  const document = vscode.window.activeTextEditor?.document;
+  if (inConversation === (document !== undefined && conversations.has(document))) return;
+  inConversation = !inConversation;
+  void vscode.commands.executeCommand("setContext", "docsync.conversation", inConversation);
+}
+
+function isDocument(document: vscode.TextDocument): boolean {
+  return document.uri.scheme === "file" && isMarkdown(document.fileName) && !document.isClosed;
+}
+
+function adopt(document: vscode.TextDocument): Conversation {
+  const conversation = conversations.get(document) ?? new Conversation(document, update);
+  conversations.set(document, conversation);
+  update();
+  return conversation;
+}
+
+/** Attaches a document if the program says that it is a conversation. */
+async function probe(document: vscode.TextDocument): Promise<void> {
+  if (conversations.has(document) || !isDocument(document) || probed.get(document) === document.version) return;
+  if (!editorOf(document) && !document.isDirty) return;
+  probed.set(document, document.version);
+  try {
+    const found = await docsync<Endpoint | { conversation: false }>("endpoint", document.fileName, "--if-conversation");
+    if ("url" in found && isDocument(document)) adopt(document).start(found);
+  } catch (error) {
+    const problem = problemOf(error);
+    if (problem.code === "bad_path" || said.has(problem.code)) return;
+    said.add(problem.code);
+    showProblem(problem, document);
+  }
+}
+
+function probeAll(): void {
+  for (const document of vscode.workspace.textDocuments) void probe(document);
+}
+
+async function runCommand(name: string, pages: Pages, uri?: unknown): Promise<void> {
+  let document = vscode.window.activeTextEditor?.document;
+  try {
+    if (uri instanceof vscode.Uri) document = await vscode.workspace.openTextDocument(uri);
+    if (name === "new") await newConversation();
+    else if (document && isDocument(document)) await commands[name]?.(adopt(document), pages);
+    else throw new Refusal({ code: "bad_path", message: "this is not a saved Markdown file", hint: 'Open one, or run "docsync: New Conversation".' });
+  } catch (error) {
+    showProblem(problemOf(error), document);
+  }
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const { window, workspace } = vscode;
+  const pages = new Pages();
+  item = window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
+  item.name = "docsync";
+  context.subscriptions.push(
+    item,
+    workspace.registerTextDocumentContentProvider(Pages.scheme, pages),
+    ...["new", ...Object.keys(commands)].map((name) => vscode.commands.registerCommand(`docsync.${name}`, (uri) => runCommand(name, pages, uri))),
+
+    workspace.onDidChangeTextDocument((event) => {
+      const conversation = conversations.get(event.document);
+      conversation?.mirror.changed(event);
+      void conversation?.attach();
+      if (!event.document.isDirty) void probe(event.document); // a reload may have made it a conversation
+    }),
+    workspace.onWillSaveTextDocument(({ document }) => conversations.get(document)?.mirror.willSave()),
+    workspace.onDidSaveTextDocument((document) => {
+      conversations.get(document)?.mirror.saved();
+      probed.delete(document);
+      void probe(document);
+    }),
+    workspace.onDidOpenTextDocument(probe),
+    workspace.onDidCloseTextDocument((document) => {
+      if (!document.isClosed) return; // only its language changed
+      void conversations.get(document)?.dispose();
+      conversations.delete(document);
+      update();
+    }),
+    workspace.onDidChangeConfiguration((event) => {
+      if (!event.affectsConfiguration("docsync.path")) return;
+      said.clear();
+      probed = new WeakMap();
+      probeAll();
+      for (const conversation of conversations.values()) conversation.start();
+    }),
+
+    window.onDidChangeVisibleTextEditors((editors) => {
+      for (const { document } of editors) {
+        void conversations.get(document)?.mirror.ready();
+        void conversations.get(document)?.attach();
+        void probe(document);
+      }
+    }),
+    window.onDidChangeTextEditorSelection(({ textEditor, selections }) => {
+      const conversation = conversations.get(textEditor.document);
+      if (!conversation) return;
+      conversation.selections = selections;
+      void conversation.mirror.ready(); // no event says that an editor has stopped being read-only
+    }),
+    window.onDidChangeActiveTextEditor(update),
+  );
+  probeAll();
+}

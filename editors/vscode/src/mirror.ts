@@ -1,0 +1,298 @@
+// Keeps the daemon's mirror of one document true, and applies its patches.
+
+import { randomUUID } from "node:crypto";
+import * as vscode from "vscode";
+import { applyChange, commute, fromEdits, fromTextChange, splitLines, type TextChange, toTextChanges } from "./lines";
+import type { LineChange, Patch } from "./protocol";
+import type { Socket } from "./socket";
+import { edit, editorOf, isModified, overwrite, plainSave, roundTrip, until } from "./workbench";
+
+/** Typing is reported this seldom, so that the daemon has a still text to compute a patch on. */
+const reportEveryMs = 200;
+/** A patch that keeps losing to keystrokes goes back to the daemon after this long, and lets a flush or save through. */
+const patchPatienceMs = 1000;
+/** VS Code says when a save starts, but not when one fails. */
+const savePatienceMs = 3000;
+
+const instance = randomUUID();
+
+type Event =
+  | { kind: "text"; version: number; changes: readonly TextChange[]; mayBeLoad: boolean }
+  | { kind: "dirty" | "saved" | "format" };
+
+export interface Observer {
+  /** Gets the daemon's answer to each editor/open. */
+  opened(answer: Promise<{ role: string }>): void;
+  /** The daemon now writes to the file. */
+  released(): void;
+}
+
+/** Its methods take turns, in the order of the calls. */
+export class Mirror {
+  /** The connection on which the document is open. */
+  private socket?: Socket;
+  private seq = 0;
+  private last: string | null = null;
+  private busy = false;
+
+  /** The text that the daemon has. With typing applied it is lines, and with events applied too, the document. */
+  private reported: string[] = [];
+  private typing: LineChange[] = [];
+  private lines: string[] = [];
+  private events: Event[] = [];
+  private format = "";
+
+  /** The turn whose undo step is open, while the document stays at this version. */
+  private undoStep?: { turn?: string; version: number };
+  /** Whether the person may have unsaved changes, as opposed to patches alone. */
+  private edited = true;
+  private saving = false;
+  private saves = 0;
+
+  private queue: Promise<unknown> = Promise.resolve();
+  private timer?: NodeJS.Timeout;
+
+  constructor(private readonly document: vscode.TextDocument, private readonly observer: Observer) {}
+
+  isOpenOn(socket: Socket | undefined): boolean {
+    return socket !== undefined && socket === this.socket && socket.open;
+  }
+
+  /** Whether a daemon, on this connection or a lost one, takes the document to be open here. */
+  get claimed(): boolean {
+    return this.socket !== undefined;
+  }
+
+  changed({ contentChanges: changes, reason }: vscode.TextDocumentChangeEvent): void {
+    const { version, isDirty } = this.document;
+    if (changes.length > 0) this.note({ kind: "text", version, changes, mayBeLoad: !isDirty && reason === undefined });
+    else if (isDirty) this.note({ kind: "dirty" });
+    if (this.currentFormat() !== this.format) this.note({ kind: "format" });
+  }
+
+  willSave(): void {
+    this.saving = true;
+  }
+
+  saved(): void {
+    this.saving = false;
+    this.saves++;
+    this.note({ kind: "saved" });
+    void this.inTurn(() => this.report());
+  }
+
+  open(socket: Socket): Promise<void> {
+    return this.inTurn(async () => {
+      await roundTrip(); // a window that has lost its connection must not claim the document
+      await this.absorb();
+      if (!socket.open) return;
+      this.socket = socket;
+      this.sendOpen();
+    });
+  }
+
+  close(): Promise<void> {
+    return this.inTurn(() => this.release());
+  }
+
+  flush(): Promise<void> {
+    return this.inTurn(async () => {
+      await roundTrip();
+      await this.awaitSave();
+      await this.report();
+    });
+  }
+
+  save(force: boolean): Promise<void> {
+    return this.inTurn(async () => {
+      await this.awaitSave();
+      const before = this.saves;
+      const save = async () => plainSave(this.document)?.();
+      if (force && plainSave(this.document)) await overwrite(this.document, save);
+      else if (isModified(this.document)) await save();
+      await this.report();
+      // Success would have the daemon take any change to the file for this editor's own.
+      if (this.saves === before) throw new Error("the document was not saved");
+    });
+  }
+
+  /** Tells a daemon that was refused as busy to try again. */
+  ready(): Promise<void> {
+    return this.inTurn(() => {
+      if (this.busy) this.notify("editor/ready");
+      this.busy = false;
+    });
+  }
+
+  patch(socket: Socket, patch: Patch): Promise<void> {
+    return this.inTurn(async () => {
+      await this.awaitSave(); // or the save would seem to hold this patch
+      const outcome = await this.apply(socket, patch);
+      await this.report();
+      if (outcome === "applied") return;
+      this.refuse(socket, patch, outcome);
+      if (outcome === "busy") await this.leaveIfHidden();
+    });
+  }
+
+  refuse(socket: Socket, { patch }: Patch, reason: "stale" | "busy"): void {
+    this.busy ||= reason === "busy";
+    socket.notify("editor/refused", { path: this.document.fileName, patch, reason });
+  }
+
+  /**
+   * A patch that waited for a pause in both round trips, to the daemon and to the window, would starve under steady
+   * typing. So it steps over typing that is not reported yet and touches other lines, and is reported before it.
+   */
+  private async apply(socket: Socket, patch: Patch): Promise<"applied" | "stale" | "busy"> {
+    for (const deadline = Date.now() + patchPatienceMs; ; ) {
+      await this.absorb();
+      if (!this.isOpenOn(socket) || patch.base !== this.seq) return "stale";
+      const changes = this.changesOf(patch);
+      const after = changes && commute(changes, this.typing);
+      if (!after || Date.now() > deadline) return "stale";
+      const editor = editorOf(this.document);
+      if (!editor) return "busy";
+
+      const version = this.document.version;
+      const edits = after.patch.toReversed().flatMap((change) => toTextChanges(this.lines, change));
+      const continues = patch.turn !== undefined && this.undoStep?.turn === patch.turn && this.undoStep.version === version;
+      const taken = edits.length === 0 || (await edit(editor, edits, !continues));
+      if (edits.length > 0 && this.document.version === version) return "busy"; // read-only, or hidden meanwhile
+      if (!taken) continue;
+
+      // The window checked the version, so the first change since then is this patch.
+      const earlier = this.events.splice(0, edits.length > 0 ? this.events.findIndex((event) => event.kind === "text") + 1 : 0);
+      const own = earlier.at(-1);
+      if (earlier.some((event) => event.kind === "saved")) this.notify("editor/saved");
+      for (const change of after.patch) applyChange(this.lines, change);
+      this.sendChanges(changes, patch.patch);
+      this.typing = after.typing;
+      this.last = patch.patch;
+      if (own?.kind === "text") {
+        this.undoStep = { turn: patch.turn, version: own.version };
+        // VS Code may trim an automatic indent in the same step.
+        if (own.changes.length !== edits.length) this.events.push({ kind: "format" });
+      }
+      return "applied";
+    }
+  }
+
+  private changesOf(patch: Patch): LineChange[] | undefined {
+    try {
+      return fromEdits(this.reported, patch.edits);
+    } catch {
+      return undefined; // refused on the current number, which makes the daemon ask for the text again
+    }
+  }
+
+  /** A hidden tab cannot be edited. Unless the person has unsaved changes in it, the turn goes on in the file. */
+  private async leaveIfHidden(): Promise<void> {
+    const hidden = () => !editorOf(this.document);
+    if (hidden() && !this.edited && isModified(this.document)) await plainSave(this.document)?.();
+    await roundTrip();
+    if (!hidden() || isModified(this.document)) return;
+    await this.release();
+    this.observer.released();
+  }
+
+  private async release(): Promise<void> {
+    await this.report();
+    this.notify("editor/close");
+    this.socket = undefined;
+    this.last = null;
+  }
+
+  private note(event: Event): void {
+    if (!this.socket) return;
+    this.events.push(event);
+    this.timer ??= setTimeout(() => void this.inTurn(() => this.report()), reportEveryMs);
+  }
+
+  /** Turns events into typing, and reports loads and saves in their place. */
+  private async absorb(): Promise<void> {
+    let [loaded, reopen] = [false, false];
+    for (let i = 0, event; (event = this.events[i]); i++) {
+      if (event.kind === "text") {
+        // A reload and the first key after a save look alike, until the key makes the document dirty.
+        if (event.mayBeLoad && !this.events[i + 1]) await roundTrip();
+        loaded ||= event.mayBeLoad && this.events[i + 1]?.kind !== "dirty";
+        if (!loaded && !reopen) this.type(event.changes);
+      } else if (event.kind === "saved") {
+        this.sendTyping();
+        this.notify("editor/saved");
+        this.edited = isModified(this.document);
+      } else if (event.kind === "format") {
+        reopen = true;
+      }
+    }
+    this.events = [];
+    if (loaded) this.last = null;
+    if (loaded || reopen) this.sendOpen();
+  }
+
+  private type(changes: readonly TextChange[]): void {
+    this.edited = true;
+    for (const textChange of changes) {
+      const change = fromTextChange(this.lines, textChange);
+      applyChange(this.lines, change);
+      this.typing.push(change);
+    }
+  }
+
+  private async report(): Promise<void> {
+    await this.absorb();
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.sendTyping();
+  }
+
+  private sendTyping(): void {
+    if (this.typing.length > 0) this.sendChanges(this.typing.splice(0));
+  }
+
+  private sendChanges(changes: LineChange[], patch?: string): void {
+    for (const change of changes) applyChange(this.reported, change);
+    this.notify("editor/change", { seq: ++this.seq, changes, patch });
+  }
+
+  private sendOpen(): void {
+    const { document, socket } = this;
+    this.lines = splitLines(document.getText());
+    this.reported = [...this.lines];
+    this.typing = [];
+    this.format = this.currentFormat();
+    this.edited = isModified(document);
+    this.busy = false;
+    if (!socket?.open) return;
+    this.observer.opened(socket.call("editor/open", {
+      path: document.fileName,
+      lines: this.lines,
+      eol: document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n",
+      encoding: document.encoding,
+      pid: process.pid,
+      editor: instance,
+      seq: ++this.seq,
+      last: this.last,
+    }));
+  }
+
+  private currentFormat(): string {
+    return `${this.document.eol} ${this.document.encoding}`;
+  }
+
+  private async awaitSave(): Promise<void> {
+    await until(vscode.workspace.onDidSaveTextDocument, () => !this.saving, savePatienceMs);
+    this.saving = false;
+  }
+
+  private notify(method: string, params?: object): void {
+    this.socket?.notify(method, { path: this.document.fileName, ...params });
+  }
+
+  private inTurn(task: () => Promise<void> | void): Promise<void> {
+    const done = this.queue.then(task);
+    this.queue = done.catch(() => undefined);
+    return done;
+  }
+}

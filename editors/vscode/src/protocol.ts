@@ -1,0 +1,70 @@
+// The parts of docs/protocol.md that this extension uses.
+
+export const protocolVersion = 1;
+
+export interface Problem {
+  code: string;
+  message: string;
+  hint: string;
+  key?: string;
+  line?: number;
+}
+
+/** A problem that can be thrown. */
+export class Refusal extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.message);
+  }
+}
+
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Refusal) return error.problem;
+  return { code: "failed", message: error instanceof Error ? error.message : String(error), hint: "" };
+}
+
+export interface Endpoint {
+  url: string;
+  token: string;
+}
+
+/** Replaces the lines from start up to but not including end. */
+export interface LineChange {
+  start: number;
+  end: number;
+  lines: string[];
+}
+
+export interface Edit {
+  line: number;
+  delete: number;
+  text: string;
+}
+
+export interface Patch {
+  patch: string;
+  base: number;
+  edits: Edit[];
+  turn?: string;
+}
+
+export interface Permission {
+  id: string;
+  title: string;
+  detail: string;
+  options: { id: string; name: string; kind: string }[] | null;
+}
+
+export interface Status {
+  state: string;
+  waiting?: Problem;
+  agent?: string;
+  activity?: string;
+  permission?: Permission;
+}
+
+export interface TurnResult {
+  no_changes?: boolean;
+  commit: string | null;
+  conflicts?: { component: string }[] | null;
+  warnings?: { message: string }[] | null;
+}

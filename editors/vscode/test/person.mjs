@@ -1,0 +1,91 @@
+// What a person does and sees in the window. All input is key events.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { join } from "node:path";
+import { until } from "./rig.mjs";
+
+export class Person {
+  constructor(rig) {
+    this.rig = rig;
+  }
+
+  async press(...keys) {
+    for (const key of keys) await this.rig.page.keyboard.press(key);
+  }
+
+  type(text, delay) {
+    return this.rig.page.keyboard.type(text, { delay });
+  }
+
+  async texts(selector) {
+    return (await this.rig.page.locator(selector).allInnerTexts()).map((text) => text.replaceAll("\u00a0", " ").replaceAll("\u200b", "").trim());
+  }
+
+  /** Waits for a text in the elements that a selector matches. */
+  sees(selector, text) {
+    return until(async () => {
+      const found = (await this.texts(selector)).join("\n");
+      assert.ok(found.includes(text), `${selector} shows ${JSON.stringify(found)}, not ${JSON.stringify(text)}`);
+      return true;
+    });
+  }
+
+  status = (text) => this.sees(".statusbar-item", text);
+  told = (text) => this.sees(".notification-list-item-message", text);
+  notifications = () => this.texts(".notification-list-item-message");
+  modified = () => this.rig.page.locator(".tab.active.dirty").count();
+
+  /** Types into the list that is open, and takes its first match. */
+  async pick(text, label = text) {
+    await this.rig.page.locator(".quick-input-box input:focus").waitFor();
+    await this.type(text);
+    if (label) await this.sees(".quick-input-list .monaco-list-row.focused", label);
+    await this.press("Enter");
+  }
+
+  async command(title) {
+    await this.press("F1");
+    await this.rig.page.locator(".quick-input-box input:focus").waitFor();
+    await this.rig.page.keyboard.insertText(title);
+    await this.pick("", title);
+  }
+
+  async open(name) {
+    await this.press("Control+p");
+    await this.rig.page.locator(".quick-input-box input:focus").waitFor();
+    await this.rig.page.keyboard.insertText(join(this.rig.repo, name));
+    await this.pick("", name);
+    await this.focused(name);
+  }
+
+  focused(name) {
+    return this.rig.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
+  }
+
+  async save() {
+    await this.press("Control+s");
+    await until(async () => !(await this.modified()));
+  }
+}
+
+export const front = "---\nagent_doc_session: SESSION\nagent_doc_format: template\n---\n\n";
+
+/** A conversation's file, and what the daemon and git have of it. */
+export class Document {
+  static count = 0;
+
+  constructor(rig, name) {
+    this.rig = rig;
+    this.name = name;
+    this.path = join(rig.repo, name);
+    this.front = front.replace("SESSION", `00000000-0000-4000-8000-${String(++Document.count).padStart(12, "0")}`);
+  }
+
+  file = () => fs.readFileSync(this.path, "utf8");
+  write = (text) => fs.writeFileSync(this.path, text);
+  live = async () => (await this.rig.docsync("read", this.name)).text;
+  head = () => this.rig.git("show", `HEAD:${this.name}`);
+  state = async () => (await this.rig.docsync("status", this.name)).documents[0];
+  holds = (text) => until(async () => (await this.live()).includes(text));
+  committed = (text) => until(async () => (await this.head()).includes(text) && (await this.state()).state === "idle");
+}

@@ -1,0 +1,187 @@
+// Command bench measures the docsync program beside agent-doc and git, and
+// prints one table. Run it on Linux, from the top of the checkout.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"text/tabwriter"
+)
+
+type part struct {
+	name, about string
+	measure     func(*run)
+}
+
+var parts = []part{
+	{"peer", "a turn beside agent-doc's (needs pip and cc)", besideAgentDoc},
+	{"git", "a turn in 160 KB beside git commit", besideGit},
+	{"size", "a turn in 10 MB beside one in 1 MB", tenTimesTheSize},
+	{"age", "the 1,000th turn, and the store's growth", thousandTurns},
+	{"idle", "the idle daemon", idleDaemon},
+	{"crowd", "200 documents at once", crowd},
+	{"editor", "a line's way to an editor", goBenchmark("./cmd/docsync", "LineToEditor", "200x")},
+	{"closeout", "gitclose beside git commit", goBenchmark("./gitclose", "Closeout", "51x")},
+	{"watchman", "the watcher beside Watchman (needs watchman)", goBenchmark("./watcher", "BesideWatchman", "1x")},
+	{"saves", "events for real editors' saves (needs vim and nvim)", goBenchmark("./watcher", "RealSaves", "100x")},
+}
+
+// A row is one line of the table.
+type row struct{ what, ours, beside, ratio, target string }
+
+// A run is one part being measured.
+type run struct {
+	ctx      context.Context
+	program  string
+	dir      string
+	rows     []row
+	missed   bool
+	cleanups []func()
+}
+
+func main() {
+	program := flag.String("program", "", "the docsync to measure (default: build this checkout)")
+	only := flag.String("only", "", "the parts to run, with commas between (default: all)")
+	flag.Usage = func() {
+		fmt.Fprintln(os.Stderr, "Usage: go run ./bench [flags]\n\nIt exits with 1 if a part fails or a target is missed.")
+		flag.PrintDefaults()
+		fmt.Fprintln(os.Stderr, "\nParts:")
+		for _, p := range parts {
+			fmt.Fprintf(os.Stderr, "  %-9s %s\n", p.name, p.about)
+		}
+	}
+	flag.Parse()
+	chosen, err := choose(*only)
+	if err != nil || flag.NArg() > 0 {
+		fmt.Fprintln(os.Stderr, "bench: name parts with -only; -help lists them")
+		os.Exit(2)
+	}
+	if err := measure(*program, chosen); err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func choose(names string) (chosen []part, err error) {
+	if names == "" {
+		return parts, nil
+	}
+	for name := range strings.SplitSeq(names, ",") {
+		n := slices.IndexFunc(parts, func(p part) bool { return p.name == name })
+		if n < 0 {
+			return nil, errors.New("no such part")
+		}
+		chosen = append(chosen, parts[n])
+	}
+	return chosen, nil
+}
+
+func measure(program string, chosen []part) error {
+	if runtime.GOOS != "linux" {
+		return errors.New("it reads processor time and memory from /proc, so run it on Linux")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	dir, err := os.MkdirTemp("", "bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if program == "" {
+		program = filepath.Join(dir, "docsync")
+		build := exec.CommandContext(ctx, "go", "build", "-o", program, "./cmd/docsync")
+		build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+		if err := build.Run(); err != nil {
+			return fmt.Errorf("building ./cmd/docsync: %w", err)
+		}
+	} else if program, err = filepath.Abs(program); err != nil {
+		return err
+	}
+
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	defer table.Flush()
+	fmt.Fprintln(table, "part\tmeasure\tdocsync\tbeside\tratio\ttarget\tload")
+	var failures error
+	for _, p := range chosen {
+		fmt.Fprintf(os.Stderr, "measuring %s\n", p.about)
+		r := &run{ctx: ctx, program: program, dir: dir}
+		if err := r.try(p.measure); err != nil {
+			r.add(row{what: "failed; see below"})
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", p.name, err))
+		} else if r.missed {
+			failures = errors.Join(failures, fmt.Errorf("%s: a target is missed", p.name))
+		}
+		averages, _ := os.ReadFile("/proc/loadavg")
+		load, _, _ := strings.Cut(string(averages), " ")
+		for _, row := range r.rows {
+			fmt.Fprintln(table, strings.Join([]string{p.name, row.what, row.ours, row.beside, row.ratio, row.target, load}, "\t"))
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return failures
+}
+
+// A failure unwinds a part, as a test's Fatal does.
+type failure struct{ error }
+
+func must(err error) {
+	if err != nil {
+		panic(failure{err})
+	}
+}
+
+func (r *run) try(measure func(*run)) (err error) {
+	defer func() {
+		for _, cleanup := range slices.Backward(r.cleanups) {
+			cleanup()
+		}
+		switch cause := recover().(type) {
+		case nil:
+		case failure:
+			err = cause.error
+		default:
+			panic(cause)
+		}
+	}()
+	measure(r)
+	return nil
+}
+
+func (r *run) add(row row) { r.rows = append(r.rows, row) }
+
+// atMost words a target and whether it is met.
+func (r *run) atMost(value, limit float64) string {
+	if value <= limit {
+		return fmt.Sprintf("at most %g: met", limit)
+	}
+	r.missed = true
+	return fmt.Sprintf("at most %g: MISSED", limit)
+}
+
+// compare adds two figures and their ratio, which has a target unless limit is 0.
+func (r *run) compare(what, unit string, ours, other, limit float64) {
+	line := row{what: what, ours: figure(ours, unit), beside: figure(other, unit), ratio: fmt.Sprintf("%.3g", ours/other)}
+	if limit > 0 {
+		line.target = r.atMost(ours/other, limit)
+	}
+	r.add(line)
+}
+
+func figure(value float64, unit string) string {
+	if value >= 100 {
+		return fmt.Sprintf("%.0f %s", value, unit)
+	}
+	return fmt.Sprintf("%.1f %s", value, unit)
+}

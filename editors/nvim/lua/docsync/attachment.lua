@@ -281,8 +281,8 @@ function M.attach(buf, endpoint)
       self.mirror:saved()
     end
   end)
-  on("BufUnload", buf, function() -- the last chance to read an undo that came just before
-    self.mirror:report()
+  on("BufReadPre", buf, function()
+    self.mirror:load()
   end)
   on("BufFilePost", buf, function()
     if api.nvim_buf_get_name(buf) ~= self.name then

@@ -29,6 +29,7 @@ local M = {}
 ---@field private last? string the last patch since the buffer was loaded
 ---@field private turn? string the turn whose patch was the last change of all
 ---@field private listening? boolean
+---@field private loading? boolean
 ---@field private scheduled? boolean
 ---@field private failed_saves integer in a row
 local Mirror = {}
@@ -62,20 +63,20 @@ function Mirror:listen()
     end,
     on_reload = function()
       self.file = file.note(self.buf)
-      self:loaded()
+      self:load()
     end,
     -- This is :edit as well as :bdelete. Which one shows when the command is over.
     on_detach = function()
+      self:send_changes() -- the last chance to report an undo that came just before
       self.listening = false
-      self:loaded()
+      self:load()
     end,
   })
 end
 
----A load is never reported as a change, which would count as typed.
----@private
-function Mirror:loaded()
-  self.changes, self.last, self.turn = nil, nil, nil
+---Reports nothing until a load is over. on_lines fires for it, but as a change it would count as typed.
+function Mirror:load()
+  self.changes, self.last, self.turn, self.loading = nil, nil, nil, true
   self:report_soon()
 end
 
@@ -99,16 +100,32 @@ function Mirror:notify(method, params)
   end
 end
 
----Brings the daemon up to date.
+---@private
 ---@param patch? string the patch that made the pending changes
-function Mirror:report(patch)
+function Mirror:send_changes(patch)
+  if self.changes and vim.api.nvim_buf_is_loaded(self.buf) then
+    local list = self.changes:take()
+    if #list > 0 or patch then
+      self.seq = self.seq + 1
+      self:notify("editor/change", { seq = self.seq, changes = list, patch = patch })
+    end
+  end
+end
+
+---Brings the daemon up to date.
+function Mirror:report()
   if self.stopped then
     return
+  elseif self.loading and not moment.quiet() then -- one of the load's autocommands is waiting for something
+    return moment.when(moment.quiet, function()
+      self:report()
+    end)
   elseif not vim.api.nvim_buf_is_loaded(self.buf) then
     return self.on_unload()
   elseif not self.listening then
     self:listen()
   end
+  self.loading = false
   if not self.connection then
     return
   end
@@ -116,12 +133,7 @@ function Mirror:report(patch)
   local eol = ({ unix = "\n", dos = "\r\n", mac = "\r" })[options.fileformat]
   local encoding = options.fileencoding ~= "" and options.fileencoding or "utf-8"
   if self.changes and self.format == eol .. encoding then
-    local list = self.changes:take()
-    if #list > 0 or patch then
-      self.seq = self.seq + 1
-      self:notify("editor/change", { seq = self.seq, changes = list, patch = patch })
-    end
-    return
+    return self:send_changes()
   end
   local lines
   lines, self.changes = changes.start(self.buf)
@@ -189,9 +201,7 @@ end
 
 ---Sends what is pending while the buffer can still be read, and reports no more.
 function Mirror:stop()
-  if self.changes and vim.api.nvim_buf_is_loaded(self.buf) then
-    self:report()
-  end
+  self:send_changes()
   self.stopped, self.changes = true, nil
 end
 
@@ -212,7 +222,7 @@ function Mirror:patch(patch)
   self:report()
   if self.stopped or not self.connection then
     return
-  elseif patch.base ~= self.seq then
+  elseif patch.base ~= self.seq or not self.changes then
     return self:notify("editor/refused", { patch = patch.patch, reason = "stale" })
   end
   local function ready()
@@ -225,7 +235,7 @@ function Mirror:patch(patch)
   local ok, err = pcall(edit.apply, self.buf, patch.edits, patch.turn ~= nil and patch.turn == self.turn)
   if ok then
     self.last, self.turn = patch.patch, patch.turn
-    return self:report(patch.patch)
+    return self:send_changes(patch.patch)
   end
   self:report()
   self:notify("editor/refused", { patch = patch.patch, reason = "busy" })

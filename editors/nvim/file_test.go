@@ -1,0 +1,221 @@
+//go:build editors && unix
+
+package nvim_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestFileChangesUnderAnUnmodifiedBuffer(t *testing.T) {
+	p, e, agent := midStream(t, "set noautoread")
+	agent.Close()
+	e.said("docsync: committed")
+	e.keys("GA")
+	e.lua("")
+	changed := strings.Replace(p.file(), "Above.", "An agent\nwas here.", 1)
+	p.put(document, changed)
+	e.shows("was here.")
+	e.write(" mine")
+	same(t, "the buffer", e.text(), strings.Replace(changed, "Below.", "Below. mine", 1))
+	e.expect("vim.o.autoread", "false")
+	checkSave(p, e, "\n")
+	checkUndo(e, start)
+}
+
+func TestFileChangesUnderAModifiedBuffer(t *testing.T) {
+	for name, c := range map[string]struct{ old, new, want string }{
+		"agent":                     {"Above.", "An agent\nwas here.", "An agent\nwas here."},
+		"formatter":                 {"Above.\n", "Above.\n\n", "Above.\n"},
+		"formatter on a typed line": {"Below.", "Below.  ", "Above."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, start)
+			e := p.open()
+			e.keys("GA mi")
+			e.lua("")
+			p.put(document, strings.Replace(start, c.old, c.new, 1))
+			e.until("not vim.bo.modified")
+			e.write("ne")
+			same(t, "the buffer", e.text(), strings.NewReplacer("Above.", c.want, "Below.", "Below. mine").Replace(start))
+			checkSave(p, e, "\n")
+			checkUndo(e, start)
+		})
+	}
+}
+
+func TestAgentEditsTheFileInMidStream(t *testing.T) {
+	p, e, agent := midStream(t)
+	e.keys("GA mine")
+	p.put(document, strings.Replace(p.file(), "Above.", "An agent\nwas here.", 1))
+	say(agent, lines(2, 9))
+	agent.Close()
+	e.said("docsync: committed")
+	same(t, "the buffer", e.text(), strings.NewReplacer("Above.", "An agent\nwas here.", "Below.", "Below. mine").Replace(answered(lines(1, 9))))
+	checkSave(p, e, "\n")
+}
+
+func TestFileRewrittenWithTheSameBytes(t *testing.T) {
+	p, e, agent := midStream(t)
+	p.put(document, p.file())
+	agent.Close()
+	e.said("docsync: committed")
+	checkSave(p, e, "\n")
+}
+
+func TestConflictWaitsForThePerson(t *testing.T) {
+	p, e, agent := midStream(t)
+	e.keys("GA mine<Esc>")
+	e.lua("")
+	theirs := strings.Replace(start, "Below.", "Theirs.", 1)
+	p.put(document, theirs)
+	say(agent, lines(2, 2))
+	agent.Close()
+	e.notices("either save over the file or reload it")
+	same(t, "the file", p.file(), theirs)
+	e.keys(":silent write!<CR>")
+	e.said("docsync: committed")
+	same(t, "the file", p.file(), strings.Replace(answered(lines(1, 2)), "Below.", "Below. mine", 1))
+}
+
+func TestSaveNeverOverwritesAChangeThatNoDaemonSaw(t *testing.T) {
+	p := newProject(t, start)
+	e := p.open()
+	e.keys("GA mine<Esc>")
+	e.lua("")
+	theirs := strings.Replace(start, "Above.", "Theirs.", 1)
+	check(e.cmd.Process.Signal(syscall.SIGSTOP))
+	check(syscall.Kill(p.daemon(), syscall.SIGKILL))
+	p.put(document, theirs)
+	check(e.cmd.Process.Signal(syscall.SIGCONT))
+	e.state("reconnecting")
+	e.keys("<F5>")
+	say(p.agent(), "An answer.\n")
+	e.shows("An answer.")
+	same(t, "the file", p.file(), theirs)
+}
+
+func TestSavesRunNoFormatter(t *testing.T) {
+	p, e, agent := midStream(t, `autocmd BufWritePre *.md %s/ \+$//e`)
+	e.keys("GA ")
+	agent.Close()
+	e.said("docsync: committed")
+	same(t, "the file", p.file(), strings.Replace(answered(lines(1, 1)), "Below.", "Below. ", 1))
+}
+
+func TestPatchWaitsForAFormatterOnSave(t *testing.T) {
+	_, e, agent := midStream(t)
+	e.record()
+	e.lua(`vim.api.nvim_create_autocmd("BufWritePre", { callback = function()
+		local lines = vim.fn.getline(1, "$")
+		vim.wait(20000, function() return sent.busy > 0 end, 2)
+		vim.api.nvim_buf_set_lines(0, 0, -1, true, lines)
+	end })`)
+	e.keys(":silent write<CR>")
+	say(agent, lines(2, 3))
+	agent.Close()
+	e.said("docsync: committed")
+	same(t, "the buffer", e.text(), answered(lines(1, 3)))
+}
+
+func TestReloadInMidStream(t *testing.T) {
+	for name, setting := range map[string]string{"plain": "", "with autocommands that wait": "autocmd BufReadPre,BufReadPost * sleep 1m"} {
+		t.Run(name, func(t *testing.T) {
+			_, e, agent := midStream(t, setting)
+			e.keys(":silent edit!<CR>")
+			say(agent, lines(2, 3))
+			agent.Close()
+			e.said("docsync: committed")
+			same(t, "the buffer", e.text(), answered(lines(1, 3)))
+		})
+	}
+}
+
+func TestSecondEditorTakesOver(t *testing.T) {
+	p, first, agent := midStream(t)
+	second := p.open()
+	second.state("second editor")
+	say(agent, lines(2, 2))
+	first.shows(line(2))
+	same(t, "the second buffer", second.text(), start)
+	first.keys(":wq<CR>")
+	say(agent, lines(3, 3))
+	second.shows(line(3))
+	agent.Close()
+	eventually(t, "the commit", func() bool { return p.committed() != start })
+	same(t, "the second buffer", second.text(), answered(lines(1, 3)))
+	checkSave(p, second, "\n")
+}
+
+func TestAnswerGoesToTheFileWhenTheEditorLeaves(t *testing.T) {
+	for name, leave := range map[string]func(*project, *editor){
+		"killed":   func(_ *project, e *editor) { e.kill() },
+		"bdelete":  func(_ *project, e *editor) { e.keys(":bdelete!<CR>") },
+		"renamed":  func(_ *project, e *editor) { e.keys(":silent file other.txt<CR>") },
+		"detached": func(_ *project, e *editor) { e.keys(":Docsync detach<CR>") },
+		"bdelete while reconnecting": func(p *project, e *editor) {
+			e.lua(`vim.api.nvim_create_autocmd("User", { pattern = "DocsyncStatus", callback = function()
+				return require("docsync").status() == "docsync: reconnecting" and vim.api.nvim_input(":bdelete!<CR>") > 0
+			end })`)
+			check(syscall.Kill(p.daemon(), syscall.SIGKILL))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, start)
+			e := p.open()
+			agent, finish := p.respond()
+			say(agent, heading+lines(1, 1))
+			e.shows(line(1))
+			leave(p, e)
+			if e.cmd.ProcessState == nil {
+				e.until(`require("docsync").status() == ""`)
+			}
+			say(agent, lines(2, 2))
+			finish()
+			same(t, "the file", p.file(), answered(lines(1, 2)))
+		})
+	}
+}
+
+func TestEndOfTheFile(t *testing.T) {
+	const text, reply = front + "## User\n\nWhy?", "\n\n## Assistant\n\nOne.\nTwo.\n\n## User\n"
+	for name, c := range map[string]struct{ text, option string }{
+		"final newline":       {text + "\n", "fixendofline"},
+		"newline to be added": {text, "fixendofline"},
+		"no final newline":    {text, "nofixendofline"},
+		"byte order mark":     {"\uFEFF" + text + "\n", "fixendofline"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t, c.text)
+			e := p.open("set " + c.option)
+			e.keys("<F5>")
+			agent := p.agent()
+			say(agent, "One.\n")
+			e.shows("One.")
+			say(agent, "Two.\n")
+			agent.Close()
+			e.said("docsync: committed")
+			same(t, "the file", strings.TrimRight(p.file(), "\n")+"\n", strings.TrimSuffix(c.text, "\n")+reply)
+			same(t, "the commit", p.committed(), p.file())
+		})
+	}
+}
+
+func TestInstallReplacesAnOlderCopy(t *testing.T) {
+	p := newProject(t, start)
+	dir := filepath.Join(p.home, ".local/share/nvim/site/pack/docsync/start/docsync")
+	stale := filepath.Join(dir, "plugin", "older.lua")
+	check(os.WriteFile(stale, nil, 0o600))
+	same(t, "the output", p.run(docsync, "install", "nvim", "--json"), `{"path":"`+dir+`","warnings":[]}`+"\n")
+	if _, err := os.Stat(stale); err == nil {
+		t.Error("a file of the older copy is left")
+	}
+	e := p.editor("")
+	e.keys(":help docsync-keys<CR>")
+	e.expect(`vim.fn.expand("%:t")`, "docsync.txt")
+	e.lua(`vim.cmd.helptags(...)`, filepath.Join(dir, "doc"))
+	same(t, "doc/tags", string(must(os.ReadFile("doc/tags"))), string(must(os.ReadFile(filepath.Join(dir, "doc", "tags")))))
+}

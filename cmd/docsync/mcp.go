@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -87,6 +88,9 @@ func callTool(ctx context.Context, m api.Method, arguments json.RawMessage) (any
 	}
 	if m.Command == "respond" && p.Turn == "" {
 		return nil, ipc.Errorf("bad_request", "Give the turn that preflight returned.", "respond needs a turn")
+	}
+	if strings.ContainsRune(p.Socket, filepath.Separator) && !strings.HasPrefix(p.Socket, "~/") {
+		p.Socket, _ = filepath.Abs(p.Socket)
 	}
 	c, name, err := clientFor(ctx, p.Path)
 	if err != nil {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -20,22 +21,37 @@ import (
 
 // follow makes a request that runs an agent, and shows its progress. Ctrl-C cancels the turn.
 func follow(ctx context.Context, in *invocation, result any) error {
-	s := &screen{ctx: ctx, file: in.tree.Path(in.params.Path), since: time.Now(), tty: term.IsTerminal(int(os.Stderr.Fd())), lineStart: true}
+	file := in.tree.Path(in.params.Path)
+	s := &screen{ctx: ctx, file: file, since: time.Now(), lineStart: true, opened: make(chan struct{}),
+		tty: term.IsTerminal(int(os.Stderr.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))}
 	in.handle = s.handle
 	interrupt := make(chan os.Signal, 1)
 	signal.Notify(interrupt, os.Interrupt)
 	defer signal.Stop(interrupt)
 	done := make(chan error, 1)
 	go func() { done <- in.call(ctx, in.Method, in.params, result) }()
+	var cancel <-chan struct{}
 	for tick := time.Tick(time.Second); ; {
 		select {
 		case err := <-done:
-			s.update(s.endLine)
+			s.update(func() {
+				if s.endLine(); in.params.Worktree != "" && s.file != file {
+					subject = s.file
+				}
+			})
 			return err
 		case <-tick:
 			s.update(s.showSilence)
 		case <-interrupt:
-			signal.Stop(interrupt) // a second one ends this program
+			signal.Stop(interrupt)
+			cancel = s.opened // there may be no turn to cancel yet
+			s.update(func() {
+				if s.endLine(); s.turn == "" {
+					fmt.Fprintln(os.Stderr, "docsync: the turn is cancelled as soon as it opens; Ctrl-C again leaves it to go on")
+				}
+			})
+		case <-cancel:
+			cancel = nil
 			if err := s.ask("cancel", ipc.Params{}); err != nil {
 				return err
 			}
@@ -45,11 +61,13 @@ func follow(ctx context.Context, in *invocation, result any) error {
 
 // A screen shows the stream on standard output, and all else on standard error.
 type screen struct {
-	ctx context.Context
-	tty bool
+	ctx    context.Context
+	tty    bool
+	opened chan struct{} // closed once the turn is known
 
 	mu        sync.Mutex
 	file      string
+	turn      string
 	since     time.Time // the agent's last output
 	activity  string
 	request   *ipc.Permission
@@ -90,10 +108,13 @@ func (s *screen) handle(_ context.Context, _ *ipc.Conn, method string, params js
 	}
 	s.update(func() {
 		asked := p.Permission != nil && (s.request == nil || s.request.ID != p.Permission.ID)
-		s.since, s.file, s.request = time.Now(), p.File, p.Permission
+		if s.turn == "" && p.Turn != "" {
+			close(s.opened)
+		}
+		s.since, s.file, s.turn, s.request = time.Now(), p.File, cmp.Or(p.Turn, s.turn), p.Permission
 		if text := agent.Clean(p.Text); text != "" && !asJSON {
 			fmt.Print(text)
-			s.lineStart = strings.HasSuffix(text, "\n")
+			s.lineStart, s.activity = strings.HasSuffix(text, "\n"), ""
 		}
 		if p.Restart || p.Activity != "" || asked {
 			s.endLine()
@@ -116,9 +137,14 @@ func (s *screen) handle(_ context.Context, _ *ipc.Conn, method string, params js
 func describePermission(p *ipc.Permission, file string) string {
 	text := "The agent asks: " + p.Title + "\n" + p.Detail + "\n"
 	for n, o := range p.Options {
-		text += fmt.Sprintf("  %d. %s: docsync approve %s --option %s\n", n+1, o.Name, shellWord(file), shellWord(o.ID))
+		text += fmt.Sprintf("  %d. %s: docsync approve %s --request %s %s\n", n+1, o.Name, shellWord(file), p.ID, "--option="+shellText(o.ID))
 	}
 	return text
+}
+
+// shellText quotes a flag's value, which unlike a path may start with a dash.
+func shellText(text string) string {
+	return strings.Replace(shellWord("_"+text), "_", "", 1)
 }
 
 func (s *screen) readAnswers() {
@@ -143,7 +169,7 @@ func (s *screen) readAnswers() {
 // ask makes a second request about the document, which may be in a new work tree.
 func (s *screen) ask(command string, p ipc.Params) error {
 	var file string
-	s.update(func() { file = s.file })
+	s.update(func() { file, p.Turn = s.file, s.turn })
 	c, name, err := clientFor(s.ctx, file)
 	if err != nil {
 		return err

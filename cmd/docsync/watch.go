@@ -20,6 +20,9 @@ func watch(ctx context.Context, in *invocation, _ any) error {
 		if method != "watch/event" || json.Unmarshal(params, &e) != nil {
 			return nil, ipc.UnknownMethod(method)
 		}
+		if e.Path != "" {
+			e.Message = strings.ReplaceAll(e.Message, " FILE", " "+shellWord(in.tree.Path(e.Path)))
+		}
 		return nil, output(e, func() {
 			if e.From != "" {
 				e.Path = e.From + " -> " + e.Path

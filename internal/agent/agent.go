@@ -77,19 +77,29 @@ func fail(code, hint, format string, args ...any) *Error {
 
 const runAgain = "The prompt is still unanswered: run the turn again."
 
+// Check returns the error that would keep Run from starting the agent.
+func (s Spec) Check(root string, env []string) error {
+	if err := s.validate(); err != nil {
+		return err
+	}
+	if s.Kind == "tmux" {
+		return fail("bad_settings", "Send the instruction to its pane instead.", "an agent in a tmux pane cannot be started")
+	}
+	dir := s.folder(root, env)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return fail("bad_settings", "Create it, or change cwd in the agent's settings.", "the agent's folder %s does not exist", dir)
+	}
+	_, err := Program(s.Command[0], s.startFolder(dir, env), env)
+	return err
+}
+
 // Run has an agent of kind command or acp answer one turn. When it returns, for
 // whatever reason, the agent's process group has been killed.
 func Run(ctx context.Context, r Request, o Observer) (Result, error) {
-	if err := r.Spec.validate(); err != nil {
+	if err := r.Spec.Check(r.Root, r.Env); err != nil {
 		return Result{}, err
 	}
-	if r.Spec.Kind == "tmux" {
-		return Result{}, fail("bad_settings", "Send the instruction to its pane instead.", "an agent in a tmux pane cannot be started")
-	}
 	dir := r.Spec.folder(r.Root, r.Env)
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return Result{}, fail("bad_settings", "Create it, or change cwd in the agent's settings.", "the agent's folder %s does not exist", dir)
-	}
 	if ctx.Err() != nil {
 		return Result{}, interruption(ctx)
 	}

@@ -63,7 +63,7 @@ func Resolve(name string, configured map[string]Spec, env []string) (Spec, error
 	}
 	s.Kind = cmp.Or(s.Kind, "command")
 	err := s.validate()
-	// A path is checked by Run, which knows the folder that it starts from.
+	// A path is checked by Check, which knows the folder that it starts from.
 	if err == nil && s.Kind != "tmux" && !hasFolder(s.Command[0]) {
 		_, err = findProgram(s.Command[0], "", env)
 	}

@@ -82,6 +82,9 @@ func (t Target) ID() string {
 	return fmt.Sprintf("%s/%s/%x", t.Kind, name, sum[:4])
 }
 
+// Wants reports whether Send does anything with the messages of a phase.
+func (t Target) Wants(p Phase) bool { return p == Answered || t.Kind == "slack" }
+
 func (t Target) address() string {
 	if t.Kind == "slack" {
 		return strings.TrimSuffix(cmp.Or(t.URL, "https://slack.com/api"), "/")

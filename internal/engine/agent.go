@@ -22,11 +22,15 @@ type run struct {
 	cancel      context.CancelCauseFunc
 	done        chan struct{}
 	more        chan struct{}
+	again       bool  // it is a retry
+	err         error // why the work failed, once done is closed
+
+	storing sync.Mutex // keeps the pieces in order
+	stored  int        // how much of the text the turn has
+	restart bool       // the turn's text was narration
 
 	mu         sync.Mutex
 	text       strings.Builder
-	stored     int  // how much of the text the turn has
-	restart    bool // the turn's text was narration
 	activity   string
 	permission *ipc.Permission
 	decision   chan string
@@ -63,12 +67,16 @@ func (r *run) start(work func() error) {
 	d.show()
 	task := func() {
 		defer d.release()
-		if err := work(); err != nil && !errors.Is(context.Cause(r.ctx), errCancelled) {
-			_, _ = d.do(context.Background(), &order{event: turn.Cut{Turn: r.turn, Why: ipc.AsError(agentError(err))}, env: r.env})
-		} else if err != nil {
+		r.err = agentError(work())
+		switch why := ipc.AsError(r.err); {
+		case why == nil:
+		case errors.Is(context.Cause(r.ctx), errCancelled):
 			_, _ = d.do(context.Background(), &order{event: turn.Cancel{Turn: r.turn}, env: r.env})
+		case why.Code != "outcome_unknown": // a pane may have been told, so its turn stays open
+			_, _ = d.do(context.Background(), &order{event: turn.Cut{Turn: r.turn, Why: why}, env: r.env})
 		}
 		r.cancel(nil)
+		d.disarm(d.file().Read("").Doc)
 		d.mu.Lock()
 		d.run = nil
 		d.mu.Unlock()
@@ -80,8 +88,31 @@ func (r *run) start(work func() error) {
 	}
 }
 
+// awaitState waits until a condition holds, and reports false if ctx ends first.
+func (d *document) awaitState(ctx context.Context, holds func(*turn.State) bool) bool {
+	for {
+		d.mu.Lock()
+		changed := d.changed
+		d.mu.Unlock()
+		if holds(d.published.Load()) {
+			return true
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return false
+		}
+	}
+}
+
 // answer runs a command or ACP agent, and streams its text into the turn.
 func (r *run) answer(request agent.Request) error {
+	go func() {
+		// A turn can also end by a checkout, or be cancelled before its agent is registered.
+		if r.doc.awaitState(r.ctx, func(s *turn.State) bool { return s.Turn.ID != r.turn || s.Turn.Phase == turn.Abandoned }) {
+			r.cancel(nil)
+		}
+	}()
 	var result agent.Result
 	ended := make(chan error, 1)
 	go func() {
@@ -93,37 +124,47 @@ func (r *run) answer(request agent.Request) error {
 	for {
 		select {
 		case <-r.more:
-			if refusal == nil {
-				if refusal = r.store(false, turn.Session{}); refusal != nil {
-					r.cancel(refusal)
-				}
+			// A piece that the disk would not take goes again with the next.
+			if err := ipc.AsError(r.store(false, turn.Session{})); err != nil && err.Code != "failed" && refusal == nil {
+				refusal = err
+				r.cancel(refusal)
 			}
 			time.Sleep(batchPause)
 		case err := <-ended:
-			switch {
-			case refusal != nil:
+			if refusal != nil {
 				return refusal
-			case r.doc.engine.ctx.Err() != nil && err != nil:
-				_ = r.store(false, turn.Session{})
-				return ipc.Errorf("agent_failed", "Run the turn again.", "the daemon was stopped while the agent was answering")
-			case err != nil:
-				_ = r.store(false, turn.Session{}) // what had streamed stays
-				return err
+			} else if err == nil {
+				return r.finish(turn.Session{Agent: r.agent, ID: result.Session})
 			}
-			return r.store(true, turn.Session{Agent: r.agent, ID: result.Session})
+			_ = r.store(false, turn.Session{}) // what had streamed stays
+			if r.doc.engine.ctx.Err() != nil {
+				return ipc.Errorf("agent_failed", "Run the turn again.", "the daemon was stopped while the agent was answering")
+			}
+			return err
 		}
 	}
 }
 
+// finish stores the end of a complete answer, or else keeps the answer in a file.
+func (r *run) finish(session turn.Session) error {
+	err := r.store(true, session)
+	if err == nil {
+		return nil
+	}
+	return r.doc.engine.keepRefused(Call{Params: ipc.Params{Path: r.doc.path(), Response: r.text.String()}}, err)
+}
+
 func (r *run) store(final bool, session turn.Session) error {
+	r.storing.Lock()
+	defer r.storing.Unlock()
 	r.mu.Lock()
 	event := turn.Respond{Turn: r.turn, Text: r.text.String()[r.stored:], Offset: r.stored, Restart: r.restart, Final: final, Quiet: true, Session: session}
-	r.stored, r.restart = r.text.Len(), false
 	r.mu.Unlock()
 	o := &order{event: event, env: r.env}
 	if _, err := r.doc.do(context.Background(), o); !o.result.Accepted {
 		return err
 	}
+	r.stored, r.restart = r.stored+len(event.Text), false
 	if r.doc.show(); r.doc.published.Load().Waits() {
 		r.doc.wake()
 	}
@@ -131,28 +172,19 @@ func (r *run) store(final bool, session turn.Session) error {
 }
 
 // tell has an interactive agent take the turn, and waits until it has responded.
-func (r *run) tell(pane agent.Pane, key string) error {
-	d := r.doc
-	if err := d.engine.sendTo(r.ctx, pane, r.env, key, agent.Instruction(d.engine.tree.Path(d.path()), r.turn)); err != nil {
+func (r *run) tell(pane agent.Pane) error {
+	d, e := r.doc, r.doc.engine
+	// Not cancelled halfway, which would leave the line in the pane for the next Enter.
+	if err := e.sendTo(context.WithoutCancel(r.ctx), pane, r.env, r.turn, agent.Instruction(e.tree.Path(d.path()), r.turn)); err != nil {
 		return err
 	}
 	r.report("waiting for the agent in pane " + pane.ID)
-	for {
-		d.mu.Lock()
-		changed := d.changed
-		d.mu.Unlock()
-		if t := d.published.Load().Turn; t.ID != r.turn || !t.Active() || t.Final {
-			return nil
-		}
-		select {
-		case <-changed:
-		case <-r.ctx.Done():
-			if d.engine.ctx.Err() != nil {
-				return nil // the agent outlives this daemon, and the turn stays open for it
-			}
-			return r.ctx.Err()
-		}
+	switch {
+	case d.awaitState(r.ctx, func(s *turn.State) bool { return s.Turn.ID != r.turn || !s.Turn.Active() || s.Turn.Final }):
+	case e.ctx.Err() == nil:
+		return r.ctx.Err()
 	}
+	return nil // a pane's agent outlives this daemon, and the turn stays open for it
 }
 
 // update changes the run and tells its listeners.
@@ -168,7 +200,7 @@ func (r *run) update(change func(), p ipc.Progress) {
 }
 
 func (r *run) write(chunk string) {
-	r.update(func() { r.text.WriteString(chunk) }, ipc.Progress{Text: chunk})
+	r.update(func() { r.text.WriteString(chunk); r.activity = "" }, ipc.Progress{Text: chunk})
 	if strings.Contains(chunk, "\n") {
 		select {
 		case r.more <- struct{}{}:
@@ -179,6 +211,8 @@ func (r *run) write(chunk string) {
 
 func (r *run) rewind() {
 	_ = r.store(false, turn.Session{}) // its patches count
+	r.storing.Lock()
+	defer r.storing.Unlock()
 	r.update(func() { r.text, r.stored, r.restart = strings.Builder{}, 0, true }, ipc.Progress{Restart: true})
 }
 
@@ -250,7 +284,9 @@ func (r *run) decide(c ipc.Params, admit func(decision string) error) error {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.decision = nil
+	if r.decision == decision { // else the agent has withdrawn it, and asked something else
+		r.decision = nil
+	}
 	decision <- option.ID
 	return nil
 }

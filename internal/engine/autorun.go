@@ -1,18 +1,20 @@
 package engine
 
 import (
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"docsync/gitclose"
-	"docsync/internal/turn"
 	"docsync/ipc"
 	"docsync/patch"
 )
 
-var asksToSend = regexp.MustCompile(`(^|[\s.?!])/send$`)
+// asksToSend takes "why?/send", and not the path "./send".
+var asksToSend = regexp.MustCompile(`(^|\s|[^\s./][.?!]+)/send\s*$`)
 
 // settleTime is how long a saved file must rest, so that an autosave of
 // "/send" on the way to "/sender" starts nothing.
@@ -24,56 +26,83 @@ func (e *Engine) runIfAsked(c Call, name string) {
 		return
 	}
 	c.Params = ipc.Params{Path: name, Agent: c.Agent}
-	c.Notify = func(string, any) error { return nil }
+	tell := func(message string) { e.watch.broadcast(ipc.WatchEvent{Event: "turn", Path: name, Message: message}) }
+	var shown string
+	c.Notify = func(_ string, params any) error {
+		if p, _ := params.(ipc.Progress); p.Permission != nil && p.Permission.ID != shown {
+			shown = p.Permission.ID
+			tell("the agent asks: " + p.Permission.Title + ". `docsync status FILE` shows the request, and how to answer it.")
+		}
+		return nil
+	}
 	r, err := e.begin(e.ctx, c)
 	if err != nil {
 		return
 	}
-	asked := r.asked()
-	if r.end(); !asked {
+	defer r.doc.release()
+	r.doc.retain()
+	r.end() // a request would keep the document from tending itself while this waits
+	if !r.asked() {
 		return
 	}
-	e.watch.broadcast(ipc.WatchEvent{Event: "turn", Path: name, Message: "started"})
-	outcome := ipc.WatchEvent{Event: "turn", Path: name, Message: "answered"}
+	tell("started")
 	if _, err := e.Run(e.ctx, c); err != nil {
-		outcome.Message = err.Error() + ". " + ipc.AsError(err).Hint
+		tell(err.Error() + ". " + ipc.AsError(err).Hint)
+	} else {
+		tell("answered")
 	}
-	e.watch.broadcast(outcome)
 }
 
 func (r *request) asked() bool {
 	d := r.doc
+	answering := func() bool { return d.published.Load().Turn.Active() || d.running() != nil }
 	before := d.file().Read("")
-	if before.Doc == nil || !strings.Contains(before.Doc.Text(), "/send") || d.published.Load().Turn.Active() {
+	if before.Doc == nil || !strings.Contains(before.Doc.Text(), "/send") || answering() || !r.rest() {
 		return false
 	}
-	time.Sleep(settleTime)
+	// Git is read before the text is read again, so that a rebase cannot slip between the two.
+	past := d.past(r.ctx, r.Env)
+	staged, _ := past.at(gitclose.Index)
+	head := past.Head()
 	report, live, err := r.look(true)
-	if err != nil || report.Err != nil || len(report.Change.Prompts) == 0 || live.Doc != before.Doc || !live.OnDisk {
+	if err != nil || past.err != nil || report.Err != nil || len(report.Change.Prompts) == 0 || live.Doc != before.Doc || !live.OnDisk || answering() {
 		return false
 	}
 	prompt := report.Change.Prompts[len(report.Change.Prompts)-1]
-	last := prompt.Line - 1 + strings.Count(prompt.Text, "\n")
+	last := min(prompt.Line-1+strings.Count(prompt.Text, "\n"), live.Doc.Len()-1)
 	if !asksToSend.MatchString(prompt.Text) || len(report.Repairs) == 0 && live.Doc.Kind(last) == patch.Code {
 		return false
 	}
-	// What docsync's last write found there was put there during a turn, perhaps
-	// by the agent, or has been tried. What git has came by pull or checkout.
-	past := d.past(r.ctx, r.Env)
-	staged, _ := past.at(gitclose.Index)
-	state := d.published.Load()
-	earlier := []*patch.Document{past.Head(), staged}
-	if state.Turn.ID != "" && state.Turn.Phase != turn.Open {
-		earlier = append(earlier, state.Known)
+	// What git has came by pull or checkout. What docsync's last write found
+	// was put there by that write or during a turn, perhaps by the agent.
+	earlier := []*patch.Document{head, staged, d.published.Load().Known, d.disarm(live.Doc)}
+	return !slices.ContainsFunc(earlier, func(old *patch.Document) bool { return old != nil && patch.Align(live.Doc, old).Kept(last) })
+}
+
+// rest waits for the file to settle, and for git to finish: a checkout writes the index after the files.
+func (r *request) rest() bool {
+	const longest = 200
+	for range longest {
+		select {
+		case <-time.After(settleTime):
+		case <-r.ctx.Done():
+			return false
+		}
+		repo := r.doc.engine.tree.Repo
+		if repo == nil {
+			return true
+		}
+		if _, err := os.Lstat(filepath.Join(repo.GitDir, "index.lock")); err != nil {
+			return true
+		}
 	}
-	if past.err != nil || slices.ContainsFunc(earlier, func(old *patch.Document) bool {
-		return old != nil && patch.Align(live.Doc, old).Kept(min(last, live.Doc.Len()-1))
-	}) {
-		return false
-	}
+	return false
+}
+
+// disarm keeps the lines of a text from starting a turn, and returns the last such text.
+func (d *document) disarm(text *patch.Document) (last *patch.Document) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	fresh := d.sent != live.Doc
-	d.sent = live.Doc
-	return fresh
+	last, d.sent = d.sent, text
+	return last
 }

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -55,6 +57,9 @@ func (p *past) deliveries(notices []turn.Notice) (all []store.Delivery) {
 	for _, n := range notices {
 		t, claim := n.Turn, fmt.Sprintf("%s.%d", n.Turn.ID, n.Turn.Continuations)
 		for _, target := range d.targets {
+			if !target.Wants(phases[n.Phase]) {
+				continue
+			}
 			m := deliver.Message{ID: "msg_" + receipt.Hash(claim, target.ID(), n.Phase)[:32], Phase: phases[n.Phase],
 				Path: p.name, Turn: t.ID, Topic: t.Topic, Prompts: t.Prompts, Time: time.Now()}
 			if n.Phase == turn.Written {
@@ -97,13 +102,13 @@ func (e *Engine) deliver() {
 func (e *Engine) next(r route) (store.Delivery, bool) {
 	e.couriers.mu.Lock()
 	defer e.couriers.mu.Unlock()
-	queue, _ := e.store.Deliveries()
-	n := slices.IndexFunc(queue, func(d store.Delivery) bool { return d.Document == r.document && d.Target == r.target })
-	if n < 0 || e.ctx.Err() != nil || queue[n].Error != nil && queue[n].Error.Code != "delivery_failed" {
+	d, err := e.store.NextDelivery(r.document, r.target)
+	if d.Key == "" || e.ctx.Err() != nil || d.Error != nil && d.Error.Code != "delivery_failed" {
 		delete(e.couriers.active, r)
-		return store.Delivery{}, false
+		e.couriers.idle = e.couriers.idle && err == nil
+		return d, false
 	}
-	return queue[n], true
+	return d, true
 }
 
 func (e *Engine) courier(r route, nudge chan struct{}) {
@@ -152,9 +157,9 @@ func (e *Engine) attempt(d *store.Delivery) error {
 		return err
 	}
 	if m.Phase == deliver.Answered && d.Attempts == 0 { // every later try must say the same
-		r := request{ctx: e.ctx, doc: doc}
-		t, _ := r.turn(d.Turn)
-		m.Commit = t.Commit
+		if m.Commit = doc.commitOf(d.Turn); e.ctx.Err() != nil {
+			return e.ctx.Err()
+		}
 		data, _ := json.Marshal(m)
 		d.Message, d.Attempts = string(data), 1
 		if err := e.store.UpdateDelivery(*d); err != nil {
@@ -177,6 +182,18 @@ func (e *Engine) attempt(d *store.Delivery) error {
 	return deliver.Send(e.ctx, target, m, state)
 }
 
+// commitOf returns a written turn's commit, after waiting a while for a closeout that is under way.
+func (d *document) commitOf(id string) string {
+	ctx, cancel := context.WithTimeout(d.engine.ctx, 5*time.Second)
+	defer cancel()
+	d.awaitState(ctx, func(s *turn.State) bool {
+		return !s.Auto || !slices.ContainsFunc(s.Owed, func(t turn.Turn) bool { return t.ID == id })
+	})
+	r := request{ctx: d.engine.ctx, doc: d}
+	t, _ := r.turn(id)
+	return t.Commit
+}
+
 // postpone records a failure. One that needs the person stops the route until `recover` settles it.
 func (e *Engine) postpone(d store.Delivery, err error) error {
 	failure, ok := errors.AsType[*deliver.Failure](err)
@@ -184,7 +201,7 @@ func (e *Engine) postpone(d store.Delivery, err error) error {
 		failure = &deliver.Failure{Message: err.Error()}
 	}
 	settle := "`docsync recover --outcome " + d.Key + "` with --retry sends it now, and with --landed lets it go."
-	d.Error = &ipc.Error{Code: "delivery_failed", Message: failure.Message, Hint: failure.Hint + " " + settle, Key: d.Key, Turn: d.Turn, Phase: "deliver"}
+	d.Error = &ipc.Error{Code: "delivery_failed", Message: failure.Message, Hint: strings.TrimSpace(failure.Hint + " " + settle), Key: d.Key, Turn: d.Turn, Phase: "deliver"}
 	if failure.Unknown {
 		d.Error.Code = "outcome_unknown"
 	} else if failure.Permanent {
@@ -204,7 +221,10 @@ func (e *Engine) settleDelivery(c Call) (bool, error) {
 	if n < 0 {
 		return false, err
 	}
-	d := queue[n]
+	d, err := e.store.NextDelivery(queue[n].Document, queue[n].Target)
+	if err != nil || d.Key != c.Outcome || d.Error == nil { // it has just gone out
+		return true, err
+	}
 	if target, missing := e.target(d, c.Env); d.Error.Code == "outcome_unknown" && missing == nil {
 		state, err := e.store.AdapterState(d)
 		if err = cmp.Or(err, deliver.Settle(target, state, c.Landed)); err != nil {

@@ -36,22 +36,23 @@ func (e *Engine) New(ctx context.Context, c Call) (result ipc.NewResult, err err
 	defer a.End()
 	if a.Replay(&result) {
 		if _, err := os.Stat(cmp.Or(result.File, e.tree.Path(name))); err != nil {
-			return result, workspace.Gone(result.File)
+			return result, withKey(workspace.Gone(result.File), a.Key)
 		}
 		result.Replayed = true
 		return result, nil
 	}
 	if c.Path = name; c.Worktree != "" {
-		result, err = e.newInWorktree(ctx, c, a)
+		result, err = e.newInWorktree(e.ctx, c, a) // like a turn, it outlives its client
 	} else {
 		result, err = e.newHere(ctx, c, a)
 	}
-	if failure := ipc.AsError(err); failure != nil {
-		failure.Key = a.Key
-		return result, failure
+	if result.Receipt = (ipc.Receipt{Key: a.Key}); err == nil {
+		err = a.Finish(result)
 	}
-	result.Receipt = ipc.Receipt{Key: a.Key}
-	return result, a.Finish(result)
+	if err = withKey(err, a.Key); ctx.Err() == nil {
+		a.Share(err)
+	}
+	return result, err
 }
 
 // checkNew validates before anything is made, and returns the document's text.
@@ -82,7 +83,7 @@ func (e *Engine) newHere(ctx context.Context, c Call, a *receipt.Attempt) (resul
 	case absent == nil:
 		return result, taken
 	default:
-		if err := errors.Join(e.clear(ctx, c.Path), a.Record(session)); err != nil {
+		if err := errors.Join(e.clear(ctx, c.Path, patch.Parse(text)), a.Record(session)); err != nil {
 			return result, err
 		}
 		if err := live.Create(file, session[:8], []byte(text), 0o666); errors.Is(err, os.ErrExist) {
@@ -108,14 +109,14 @@ func (e *Engine) newHere(ctx context.Context, c Call, a *receipt.Attempt) (resul
 }
 
 // clear lets go of the conversation of a deleted file, so that a new one can have its name.
-func (e *Engine) clear(ctx context.Context, name string) error {
+func (e *Engine) clear(ctx context.Context, name string, text *patch.Document) error {
 	e.findMoved(ctx)
 	d, err := e.named(ctx, name)
 	if err != nil {
 		return err
 	}
 	defer d.release()
-	if !d.published.Load().Version.IsZero() {
+	if d.disarm(text); !d.published.Load().Version.IsZero() {
 		_, err = d.do(ctx, &order{event: turn.Accept{}, env: e.env})
 	}
 	return err
@@ -131,17 +132,10 @@ func (e *Engine) newInWorktree(ctx context.Context, c Call, a *receipt.Attempt) 
 		return result, err
 	}
 	w.Key, w.Dir = a.Key, cmp.Or(a.Note, w.Dir)
-	stage, err := e.book.Begin(ctx, receipt.Hash(a.Key, w.Dir, "workspace"), "workspace")
-	if err != nil {
-		return result, err
+	if a.Note == "" && w.Holds(ctx, c.Path) {
+		return result, ipc.Errorf("already_exists", "Choose another name.", "%s is committed, so the new work tree would have it already", c.Path)
 	}
-	defer stage.End()
-	if err := a.Record(w.Dir); err != nil {
-		return result, err
-	}
-	if err := w.Make(ctx, stage); err != nil && stage.Note == "" {
-		return result, errors.Join(err, a.Discard())
-	} else if err != nil {
+	if err := e.makeWorkspace(ctx, w, a); err != nil {
 		return result, err
 	}
 
@@ -155,8 +149,8 @@ func (e *Engine) newInWorktree(ctx context.Context, c Call, a *receipt.Attempt) 
 	defer other.Close()
 	params := c.Params
 	params.Worktree, params.IdempotencyKey = "", receipt.Hash(a.Key, w.Dir, "document")
-	if err := other.Call(ctx, "doc/new", params, &result); errors.Is(err, ipc.ErrClosed) {
-		return result, ipc.Errorf("held", "Try again with the same key.", "the new work tree's daemon ended")
+	if err := other.Call(ctx, "doc/new", params, &result); errors.Is(err, ipc.ErrClosed) || ctx.Err() != nil {
+		return result, ipc.Errorf("held", "Try again with the same key.", "a daemon ended before the document was ready")
 	} else if err != nil {
 		return result, err
 	}
@@ -164,9 +158,31 @@ func (e *Engine) newInWorktree(ctx context.Context, c Call, a *receipt.Attempt) 
 	return result, nil
 }
 
+func (e *Engine) makeWorkspace(ctx context.Context, w workspace.Worktree, a *receipt.Attempt) error {
+	unlock, err := e.book.Lock(ctx, w.Dir) // so that of two keys for one branch, the second finds it taken
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	stage, err := e.book.Begin(ctx, receipt.Hash(a.Key, w.Dir, "workspace"), "workspace")
+	if err != nil {
+		return err
+	}
+	defer stage.End()
+	if err := a.Record(w.Dir); err != nil {
+		return err
+	}
+	if err = w.Make(ctx, stage); err != nil && stage.Note == "" {
+		return errors.Join(err, a.Discard())
+	}
+	return err
+}
+
 var (
 	plainName  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_.-]*$`)
-	titleMarks = strings.NewReplacer(`\`, `\\`, "*", `\*`, "<", "&lt;")
+	titleMarks = strings.NewReplacer(`\`, `\\`, "*", `\*`, "<", "&lt;", "__", `\_\_`)
+	// closingHashes would be read as the end of the heading, and dropped.
+	closingHashes = regexp.MustCompile(`(^| )(#+)$`)
 )
 
 // template returns a new document. Prettier leaves it as it is.
@@ -182,7 +198,7 @@ func template(p ipc.Params, session string) (string, error) {
 	} else if p.Agent != "" {
 		front += "agent: " + string(quoted) + "\n"
 	}
-	doc := patch.Parse("---\n" + front + "---\n\n# " + titleMarks.Replace(title) +
+	doc := patch.Parse("---\n" + front + "---\n\n# " + closingHashes.ReplaceAllString(titleMarks.Replace(title), `$1\$2`) +
 		"\n\n<!-- agent:status -->\n<!-- /agent:status -->\n\n<!-- agent:exchange patch=append -->\n\n<!-- /agent:exchange -->\n")
 	plan, err := patch.PlanPatches(doc, doc, []patch.Patch{{Component: "exchange", Content: p.Prompt}}, "")
 	if err != nil {

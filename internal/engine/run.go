@@ -8,6 +8,7 @@ import (
 
 	"docsync/internal/agent"
 	"docsync/internal/receipt"
+	"docsync/internal/store"
 	"docsync/internal/turn"
 	"docsync/ipc"
 	"docsync/patch"
@@ -17,40 +18,42 @@ const turnNote = "turn "
 
 // Run is a whole turn with a configured agent. It joins one that is under way.
 func (e *Engine) Run(ctx context.Context, c Call) (result ipc.TurnResult, err error) {
-	err = e.once(ctx, c, "run", &result, &result.Receipt, func(r *request) error { return r.run(&result) })
+	err = e.once(ctx, c, "run", &result, &result.Receipt, func(r *request) error { return r.run(false, &result) })
 	return result, err
 }
 
-// Retry takes the last response out and runs its prompt again.
+// Retry takes the last response out and runs its prompt again. It joins a retry that is under way.
 func (e *Engine) Retry(ctx context.Context, c Call) (result ipc.TurnResult, err error) {
-	err = e.once(ctx, c, "retry", &result, &result.Receipt, func(r *request) error {
-		if !strings.HasPrefix(r.attempt.Note, turnNote) {
-			if _, _, err := r.agent(); err != nil {
-				return err
-			}
-			if err := errors.Join(r.flush(), r.job(turn.Retry{Key: r.attempt.Key})); err != nil {
-				return err
-			}
-		}
-		return r.run(&result)
-	})
+	err = e.once(ctx, c, "retry", &result, &result.Receipt, func(r *request) error { return r.run(true, &result) })
 	return result, err
 }
 
-// agent resolves the agent that the request, else the document, else the settings name.
+// A choice is an agent that has been found ready to take a turn.
+type choice struct {
+	name string
+	spec agent.Spec
+	pane agent.Pane // for kind tmux
+}
+
+// choose resolves the agent that the request, else the document, else the settings name.
 // A name is all that a document can supply.
-func (r *request) agent() (string, agent.Spec, error) {
-	settings, err := r.doc.engine.tree.Settings(r.Env)
+func (r *request) choose() (c choice, err error) {
+	tree := r.doc.engine.tree
+	settings, err := tree.Settings(r.Env)
 	if err != nil {
-		return "", agent.Spec{}, err
+		return c, err
 	}
 	var named string
 	if doc := r.doc.file().Read("").Doc; doc != nil {
 		named, _, _ = doc.Field("agent")
 	}
-	name := cmp.Or(r.Agent, named, settings.Agent)
-	spec, err := agent.Resolve(name, settings.Agents, r.Env)
-	return name, spec, agentError(err)
+	c.name = cmp.Or(r.Agent, named, settings.Agent)
+	if c.spec, err = agent.Resolve(c.name, settings.Agents, r.Env); err == nil && c.spec.Kind == "tmux" {
+		c.pane, err = agent.FindPane(r.ctx, r.Env, c.spec.Socket, c.spec.Pane)
+	} else if err == nil {
+		err = c.spec.Check(tree.Root, r.Env)
+	}
+	return c, agentError(err)
 }
 
 func agentError(err error) error {
@@ -60,61 +63,95 @@ func agentError(err error) error {
 	return err
 }
 
-func (r *request) run(result *ipc.TurnResult) error {
-	id, running, err := r.start()
+func (r *request) run(again bool, result *ipc.TurnResult) error {
+	id, running, err := r.start(again)
 	if err != nil {
 		return err
 	}
 	if id == "" {
-		result.NoChanges, result.Conflicts, result.Warnings = true, []ipc.Conflict{}, []ipc.Warning{}
+		result.NoChanges, result.Conflicts, result.Warnings = true, []ipc.Conflict{}, list(r.warnings)
 		return nil
 	}
 	if running != nil {
 		defer running.listen(r.Notify)()
-		select {
-		case <-running.done:
-		case <-r.ctx.Done(): // the turn goes on without this client
-			return r.ctx.Err()
+		if err := r.await(running); err != nil { // the turn goes on without this client
+			return err
 		}
+		if t, _ := r.turn(id); running.err != nil && t.Active() && !t.Final {
+			return running.err
+		}
+	} else {
+		_ = r.Notify("turn/progress", ipc.Progress{Path: r.Path, File: r.doc.engine.tree.Path(r.Path), Turn: id})
 	}
 	concluded, err := r.conclude(id)
+	if err != nil && r.ctx.Err() == nil {
+		r.attempt.Share(r.explain(err))
+	}
 	concluded.Receipt, concluded.Warnings = result.Receipt, append(concluded.Warnings, r.warnings...)
 	*result = concluded
 	return err
 }
 
+func (r *request) await(running *run) error {
+	select {
+	case <-running.done:
+		return nil
+	case <-r.ctx.Done():
+		return r.ctx.Err()
+	}
+}
+
 // start returns the turn to wait for, after starting an agent on it unless one has it. There is none if nothing is new.
-func (r *request) start() (id string, running *run, err error) {
+func (r *request) start(again bool) (id string, running *run, err error) {
 	d := r.doc
 	d.starting.Lock()
 	defer d.starting.Unlock()
-	state, running := d.published.Load(), d.running()
-	if id, resumed := strings.CutPrefix(r.attempt.Note, turnNote); resumed && id != "" {
+	running = d.running()
+	id, resumed := strings.CutPrefix(r.attempt.Note, turnNote)
+	if resumed && id != "" {
 		t, err := r.turn(id)
 		if running != nil && running.turn == id {
 			return id, running, err
-		} else if err != nil || t.Phase != turn.Open && t.Phase != turn.Abandoned {
+		} else if err != nil || t.Phase != turn.Open && t.Phase != turn.Abandoned && !orphaned(t) {
 			return id, nil, err
 		}
 	}
-	if running != nil && state.Turn.ID == running.turn && state.Turn.Active() || state.Turn.Phase == turn.Captured && state.Turn.Cut == nil {
-		return state.Turn.ID, running, r.attempt.Record(turnNote + state.Turn.ID)
+	takeOut, t := again && !resumed, d.published.Load().Turn
+	switch answering := running != nil && t.ID == running.turn && t.Active(); {
+	case answering && takeOut && !running.again:
+		return "", nil, ipc.Errorf("held", "Wait for it, or end it with `docsync cancel FILE`; then retry.", "an agent is answering")
+	case answering:
+		return t.ID, running, r.attempt.Record(turnNote + t.ID)
+	case running != nil:
+		err = r.await(running)
+	case orphaned(t):
+		_, err = d.do(r.ctx, r.order(turn.Cut{Turn: t.ID, Why: ipc.Errorf("agent_failed", "Run the turn again.", "the agent has ended")}, nil))
+	case t.Phase == turn.Captured && t.Cut == nil && !takeOut:
+		return t.ID, nil, r.attempt.Record(turnNote + t.ID)
 	}
-	if running != nil {
-		<-running.done
-	}
-
-	name, spec, err := r.agent()
 	if err != nil {
 		return "", nil, err
 	}
-	var pane agent.Pane
-	if spec.Kind == "tmux" {
-		if pane, err = agent.FindPane(r.ctx, r.Env, spec.Socket, spec.Pane); err != nil {
-			return "", nil, agentError(err)
-		}
+	return r.launch(takeOut)
+}
+
+// orphaned reports whether a turn with no agent running waits for one's text, as when the store could not record its end.
+func orphaned(t turn.Turn) bool { return t.Phase == turn.Captured && t.Child && !t.Final }
+
+// launch changes nothing, and so tells no adapter of a turn, until it knows that the agent can start.
+func (r *request) launch(takeOut bool) (id string, running *run, err error) {
+	if err := r.flush(); err != nil {
+		return "", nil, err
 	}
-	change, id, err := r.preflight(spec.Kind != "tmux", func(s turn.State) string {
+	chosen, err := r.choose()
+	if err == nil && takeOut {
+		err = r.job(turn.Retry{Key: r.attempt.Key})
+	}
+	if err != nil {
+		return "", nil, err
+	}
+	child := chosen.spec.Kind != "tmux"
+	change, id, err := r.preflight(child, func(s turn.State) string {
 		if s.Turn.Phase != turn.Open {
 			return turnNote
 		}
@@ -124,14 +161,16 @@ func (r *request) start() (id string, running *run, err error) {
 		return "", nil, err
 	}
 
-	running = d.newRun(id, name, r.Env)
-	work := func() error { return running.tell(pane, receipt.Hash(id, r.Path)) }
-	if spec.Kind != "tmux" {
-		request := r.brief(change, name)
-		request.Spec = spec
+	running = r.doc.newRun(id, chosen.name, r.Env)
+	running.again = takeOut
+	work := func() error { return running.tell(chosen.pane) }
+	if child {
+		request := r.brief(change, chosen.name)
+		request.Spec = chosen.spec
 		work = func() error { return running.answer(request) }
 	}
 	running.start(work)
+	r.doc.engine.deliver()
 	return id, running, nil
 }
 
@@ -159,17 +198,25 @@ func (r *request) brief(change ipc.Change, name string) agent.Request {
 // Approve answers the permission request that an agent is waiting on.
 func (e *Engine) Approve(ctx context.Context, c Call) (result ipc.Outcome, err error) {
 	err = e.once(ctx, c, "approve", &result, &result.Receipt, func(r *request) error {
-		if result.Message = r.attempt.Note; result.Message != "" {
-			return nil // a retry must not grant a later request
-		}
-		running := r.doc.running()
-		if running == nil {
+		a, running := r.attempt, r.doc.running()
+		unknown := &ipc.Error{Code: "outcome_unknown", Message: "it is not known whether the agent got the answer to its request", Key: a.Key, Phase: "approve",
+			Hint: "Look at what the tool would have changed, then run `docsync recover --outcome KEY` with --landed or --retry. The next run asks again."}
+		switch {
+		case a.Unknown != "":
+			return unknown
+		case a.Verdict == receipt.Landed:
+			result.Message = a.Note
+			return nil
+		case running == nil || a.Note != "": // a retry must not grant a later request
 			return errNoRequest
 		}
 		return running.decide(c.Params, func(decision string) error {
-			result.Message = decision
-			_, err := r.doc.do(ctx, r.order(turn.Continue{Turn: running.turn}, func(turn.State) string { return decision }))
-			return err
+			result.Message, a.Unknown = decision, store.DoneNote(unknown)
+			o := r.order(turn.Continue{Turn: running.turn}, func(turn.State) string { return decision })
+			if _, err := r.doc.do(ctx, o); !o.result.Accepted {
+				return err
+			}
+			return nil
 		})
 	})
 	return result, err

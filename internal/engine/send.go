@@ -24,6 +24,7 @@ func (e *Engine) Send(ctx context.Context, c Call) (result ipc.Outcome, err erro
 		return result, err
 	}
 	defer a.End()
+	defer func() { err = withKey(err, a.Key) }()
 	if result.Key = a.Key; a.Replay(&result) {
 		result.Replayed = true
 		return result, nil
@@ -46,8 +47,23 @@ func (e *Engine) Send(ctx context.Context, c Call) (result ipc.Outcome, err erro
 	return result, a.Finish(result)
 }
 
+// withKey gives an error the key to try again with.
+func withKey(err error, key string) error {
+	if failure := ipc.AsError(err); failure != nil {
+		failure.Key = key
+		return failure
+	}
+	return nil
+}
+
 func (e *Engine) sendTo(ctx context.Context, pane agent.Pane, env []string, key, text string) error {
-	err := e.stage(ctx, env, key, pane, "paste", func(stage string) error { return pane.Paste(ctx, env, stage, text) })
+	// RACE: another work tree's daemon can paste between this paste and its Enter, and the two texts then run as one line.
+	unlock, err := e.book.Lock(ctx, pane)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	err = e.stage(ctx, env, key, pane, "paste", func(stage string) error { return pane.Paste(ctx, env, stage, text) })
 	if err == nil {
 		err = e.stage(ctx, env, key, pane, "enter", func(stage string) error { return pane.Enter(ctx, env, stage) })
 	}
@@ -66,7 +82,7 @@ func (e *Engine) stage(ctx context.Context, env []string, key string, pane agent
 		return nil
 	}
 	unknown := &ipc.Error{Code: "outcome_unknown", Message: "it is not known whether the " + phase + " reached pane " + pane.ID, Key: key, Phase: phase,
-		Hint: "Send again with the same key, which repeats nothing. If tmux has gone, run `docsync recover --outcome KEY` with --landed or --retry."}
+		Hint: "Repeat the command with the same key, which does nothing twice. If tmux has gone, run `docsync recover --outcome KEY` with --landed or --retry."}
 	if a.Verdict != receipt.Landed {
 		doubted := a.Unknown != ""
 		if err := a.Risk("started", unknown); err != nil {
@@ -76,8 +92,10 @@ func (e *Engine) stage(ctx context.Context, env []string, key string, pane agent
 		if _ = fault.At(phase); errors.Is(err, agent.ErrUncertain) {
 			return unknown
 		} else if err != nil && doubted {
-			if done, lookErr := pane.Done(ctx, env, a.Key); lookErr != nil || done {
+			if done, lookErr := pane.Done(ctx, env, a.Key); lookErr != nil {
 				return unknown
+			} else if done {
+				err = nil
 			}
 		}
 		if failure := ipc.AsError(agentError(err)); failure != nil {

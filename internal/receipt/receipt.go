@@ -23,11 +23,18 @@ const longestKey = 128
 type Book struct {
 	store   *store.Store
 	mu      sync.Mutex
-	running map[string]chan struct{}
+	running map[string]*holder
+}
+
+// A holder is the request that has a key now.
+type holder struct {
+	done        chan struct{}
+	fingerprint string
+	failure     *ipc.Error
 }
 
 // NewBook returns the book that a store holds.
-func NewBook(s *store.Store) *Book { return &Book{store: s, running: map[string]chan struct{}{}} }
+func NewBook(s *store.Store) *Book { return &Book{store: s, running: map[string]*holder{}} }
 
 // Attempt is one try at a request. Its Receipt tells what earlier tries did.
 type Attempt struct {
@@ -55,14 +62,17 @@ func (b *Book) Begin(ctx context.Context, key, fingerprint string) (*Attempt, er
 		b.mu.Lock()
 		other, taken := b.running[key]
 		if !taken {
-			b.running[key] = make(chan struct{})
+			b.running[key] = &holder{done: make(chan struct{}), fingerprint: fingerprint}
 		}
 		b.mu.Unlock()
 		if !taken {
 			break
 		}
 		select {
-		case <-other:
+		case <-other.done:
+			if other.failure != nil && other.fingerprint == fingerprint {
+				return nil, ipc.AsError(other.failure)
+			}
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
@@ -91,8 +101,25 @@ func Conflict(key string) *ipc.Error {
 func (a *Attempt) End() {
 	a.book.mu.Lock()
 	defer a.book.mu.Unlock()
-	close(a.book.running[a.Key])
+	close(a.book.running[a.Key].done)
 	delete(a.book.running, a.Key)
+}
+
+// Share gives a failure to the equal requests that are waiting for the key. A
+// double click then fails once, where a later retry acts again.
+func (a *Attempt) Share(failure error) {
+	a.book.mu.Lock()
+	defer a.book.mu.Unlock()
+	a.book.running[a.Key].failure = ipc.AsError(failure)
+}
+
+// Lock waits until no other request is working on a thing, such as a pane.
+func (b *Book) Lock(ctx context.Context, thing any) (unlock func(), err error) {
+	a, err := b.Begin(ctx, Hash("lock", thing), "")
+	if err != nil {
+		return nil, err
+	}
+	return a.End, nil
 }
 
 // Replay reports whether the request is done, and decodes its first result.
@@ -165,6 +192,9 @@ func (b *Book) Settle(ctx context.Context, key string, landed bool) (bool, error
 			return false, err
 		}
 		defer a.End()
+		if a.Unknown != r.Unknown { // it was still running, and has gone on
+			return false, nil
+		}
 		if a.Unknown, a.Verdict = "", Retry; landed {
 			a.Verdict = Landed
 		}

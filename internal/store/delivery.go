@@ -24,11 +24,18 @@ func (t *tx) putDelivery(document int64, d Delivery) {
 	t.exec("INSERT OR IGNORE INTO adapter_state VALUES (?, ?, ?, NULL)", document, d.Target, d.Claim)
 }
 
-// Deliveries lists what is undelivered, oldest first.
-func (s *Store) Deliveries() (all []Delivery, err error) {
-	const query = `SELECT key, document, path, target, turn, claim, message, attempts, due, error
-		FROM deliveries JOIN documents ON documents.id = document ORDER BY deliveries.id`
-	err = each(s.db, query, nil, func(rows *sql.Rows) error {
+// Deliveries lists what is undelivered, oldest first, without the messages.
+func (s *Store) Deliveries() ([]Delivery, error) { return s.deliveries("''", "ORDER BY deliveries.id") }
+
+// NextDelivery returns a document's oldest delivery to a target, or the zero Delivery.
+func (s *Store) NextDelivery(document int64, target string) (Delivery, error) {
+	all, err := s.deliveries("message", "WHERE document = ? AND target = ? ORDER BY deliveries.id LIMIT 1", document, target)
+	return append(all, Delivery{})[0], err
+}
+
+func (s *Store) deliveries(message, which string, args ...any) (all []Delivery, err error) {
+	query := "SELECT key, document, path, target, turn, claim, " + message + ", attempts, due, error FROM deliveries JOIN documents ON documents.id = document " + which
+	err = each(s.db, query, args, func(rows *sql.Rows) error {
 		var d Delivery
 		var due int64
 		var failure []byte

@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -24,14 +25,23 @@ func Run(ctx context.Context, dir string, env []string, input []byte, command ..
 	if err != nil {
 		return err
 	}
-	var output bytes.Buffer
+	var output tail
 	cmd := exec.CommandContext(ctx, program, command[1:]...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env, bytes.NewReader(input), &output, &output, time.Second
 	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		const shown = 2000
-		return errors.New(strings.TrimSpace(err.Error() + "\n" + agent.Clean(output.String()[max(0, output.Len()-shown):])))
+		return errors.New(strings.TrimSpace(err.Error() + "\n" + agent.Clean(string(output))))
 	}
 	return nil
+}
+
+// A tail keeps the end of what is written to it.
+type tail []byte
+
+func (t *tail) Write(p []byte) (int, error) {
+	const kept = 2000
+	*t = append(*t, p...)
+	*t = (*t)[max(0, len(*t)-kept):]
+	return len(p), nil
 }
 
 // Worktree is a linked work tree to make.
@@ -56,32 +66,51 @@ func (t Tree) Plan(ctx context.Context, branch string, settings config.Settings,
 	parent := settings.Worktree.Dir
 	if parent == "" {
 		parent = t.Root + ".worktrees"
+	} else if rest, ok := strings.CutPrefix(parent, "~/"); ok && agent.Getenv(env, "HOME") != "" {
+		parent = filepath.Join(agent.Getenv(env, "HOME"), rest)
 	} else if !filepath.IsAbs(parent) {
 		parent = filepath.Join(t.Root, parent)
 	}
 	return Worktree{Of: t, Branch: branch, Dir: filepath.Join(parent, filepath.FromSlash(branch)), Env: env, Setup: settings.Worktree.Setup}, nil
 }
 
+// Holds reports whether the commit that the work tree would start from has a path.
+func (w Worktree) Holds(ctx context.Context, name string) bool {
+	start := "HEAD"
+	if w.hasBranch(ctx) {
+		start = "refs/heads/" + w.Branch
+	}
+	return Run(ctx, w.Of.Root, w.Env, nil, "git", "cat-file", "-e", start+":"+name) == nil
+}
+
+func (w Worktree) hasBranch(ctx context.Context) bool {
+	return Run(ctx, w.Of.Root, w.Env, nil, "git", "show-ref", "--verify", "--quiet", "refs/heads/"+w.Branch) == nil
+}
+
 // Make adds the work tree and runs the set-up commands, each at most once. The
 // receipt's note counts the steps that are done, the checkout being the first.
 func (w Worktree) Make(ctx context.Context, a *receipt.Attempt) error {
 	done, _ := strconv.Atoi(a.Note)
+	var earlier ipc.Error
 	switch {
-	case a.Verdict == receipt.Landed, a.Unknown != "" && done == 0 && w.checkedOut():
+	case a.Verdict == receipt.Landed:
 		done++
-	case a.Unknown != "" && (done > 0 || exists(w.Dir)):
-		return w.unknown(done, "was interrupted")
+	// Even a checkout that looks whole may have a hook still to run, or be another request's.
+	case json.Unmarshal([]byte(a.Unknown), &earlier) == nil && (done > 0 || exists(w.Dir)):
+		return &earlier
 	case a.Note == "" && exists(w.Dir):
 		return ipc.Errorf("already_exists", "Choose another branch, or remove it with `git worktree remove`.", "%s exists already", w.Dir)
 	}
 	if done > 0 && !w.checkedOut() {
 		return Gone(w.Dir)
+	} else if a.Result != "" {
+		return nil
 	}
 	for ; done <= len(w.Setup); done++ {
 		if err := a.Risk(strconv.Itoa(done), w.unknown(done, "was interrupted")); err != nil {
 			return err
 		}
-		err := w.step(context.WithoutCancel(ctx), done)
+		err := w.step(ctx, done)
 		_ = fault.At("workspace")
 		if err != nil && done == 0 && !exists(w.Dir) {
 			return errors.Join(ipc.Errorf("worktree_failed", "Remove the cause, then try again.", "git worktree add: %v", err), a.Discard())
@@ -90,7 +119,8 @@ func (w Worktree) Make(ctx context.Context, a *receipt.Attempt) error {
 			return errors.Join(unknown, a.Risk(a.Note, unknown))
 		}
 	}
-	return a.Record(strconv.Itoa(done))
+	a.Note = strconv.Itoa(done)
+	return a.Finish(true)
 }
 
 // Gone is the error of a replay whose checkout or document is no longer there.
@@ -108,7 +138,7 @@ func (w Worktree) step(ctx context.Context, n int) error {
 	// Git reads every worktree's files while it adds one, and fails on one that is half made.
 	adding <- struct{}{}
 	defer func() { <-adding }()
-	if Run(ctx, w.Of.Root, w.Env, nil, "git", "show-ref", "--verify", "--quiet", "refs/heads/"+w.Branch) == nil {
+	if ctx = context.WithoutCancel(ctx); w.hasBranch(ctx) {
 		return Run(ctx, w.Of.Root, w.Env, nil, "git", "worktree", "add", "--quiet", "--", w.Dir, w.Branch)
 	}
 	return Run(ctx, w.Of.Root, w.Env, nil, "git", "worktree", "add", "--quiet", "-b", w.Branch, "--", w.Dir)
@@ -133,11 +163,11 @@ func exists(path string) bool {
 }
 
 func (w Worktree) unknown(step int, what string) *ipc.Error {
-	name := "`git worktree add`"
+	name, again := "`git worktree add`", "after `git worktree remove` on it"
 	if step > 0 {
-		name = "set-up command " + strconv.Itoa(step)
+		name, again = "set-up command "+strconv.Itoa(step), "run that one again"
 	}
-	e := ipc.Errorf("outcome_unknown", "Look at it, run `docsync recover --outcome KEY` with --landed (go on from there) or --retry (do that step again), and repeat the command.",
+	e := ipc.Errorf("outcome_unknown", "Look at it, run `docsync recover --outcome KEY` with --landed (go on from there) or --retry ("+again+"), and repeat the command with the same key.",
 		"the workspace %s is half made: %s %s", w.Dir, name, what)
 	e.Key, e.Phase = w.Key, "workspace"
 	return e

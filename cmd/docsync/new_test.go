@@ -1,0 +1,204 @@
+//go:build unix
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// withSetup returns a project with a commit, and two set-up commands that note their runs in ~/setup.
+func withSetup(t testing.TB, second string) *project {
+	p := withAgent(t, "command", "cat >>~/prompts; pwd >~/folder; printf Answer.", "[worktree]", fmt.Sprintf("setup = ['echo one >>~/setup', %q]", "echo two >>~/setup; "+second))
+	p.git("add", ".")
+	p.git("commit", "-qm", "start")
+	return p
+}
+
+func creation(branch string, flags ...string) []string {
+	return append([]string{"new", "plan.md", "--worktree", branch, "--agent", "a", "--prompt", "Why is the build slow?"}, flags...)
+}
+
+var keyedCreation = creation("topic", "--idempotency-key", "k")
+
+func (p *project) wantOneWorkspace() {
+	p.t.Helper()
+	p.wantCount(p.git("worktree", "list"), "\n", 2)
+	p.wantCount(p.noted("setup"), "one\n", 1)
+	p.wantCount(p.noted("setup"), "two\n", 1)
+	p.wantCount(p.git("log", "--oneline", "main..topic"), "\n", 1)
+	p.wantCount(p.git("-C", "../repo.worktrees/topic", "status", "--porcelain"), "\n", 0)
+	for _, text := range []string{"\n# Why is the build slow?\n", "❯ Why is the build slow?\n", "Answer."} {
+		p.wantCount(p.git("show", "topic:plan.md"), text, 1)
+	}
+}
+
+// atOnce runs n commands side by side, and counts their outcomes.
+func (p *project) atOnce(n int, args func(i int) []string) string {
+	replies := make([]reply, n)
+	var all sync.WaitGroup
+	for i := range n {
+		all.Go(func() { replies[i] = p.try("", args(i)...) })
+	}
+	all.Wait()
+	counts := map[string]int{}
+	for _, r := range replies {
+		counts[r.get("error.code")+map[string]string{"true": "replayed", "false": "made"}[r.get("replayed")]]++
+	}
+	return fmt.Sprint(counts)
+}
+
+func TestTwentyEqualCreationsMakeOneOfEverything(t *testing.T) {
+	t.Parallel()
+	p := withSetup(t, "")
+	same := func(int) []string { return keyedCreation }
+	p.wantCount(p.atOnce(20, same), "map[made:1 replayed:19]", 1)
+	first := p.must("", keyedCreation...)
+	p.kill()
+	p.must("", "stop", "../repo.worktrees/topic")
+	p.wantCount(p.atOnce(20, same), "map[replayed:20]", 1)
+	p.wantCount(fmt.Sprint(p.must("", keyedCreation...)), fmt.Sprint(first), 1)
+	p.wantOneWorkspace()
+	p.wantStarts(1)
+	p.wantCount(p.noted("folder"), "repo.worktrees/topic\n", 1)
+
+	p.wantFailure(p.try("", creation("other", "--idempotency-key", "k")...), "key_conflict")
+	p.git("worktree", "remove", "../repo.worktrees/topic")
+	p.wantFailure(p.try("", keyedCreation...), "gone")
+}
+
+func TestCreationsWithoutAKey(t *testing.T) {
+	t.Parallel()
+	p := withSetup(t, "")
+	p.wantCount(p.atOnce(5, func(int) []string { return creation("topic") }), "map[already_exists:4 made:1]", 1)
+	p.wantOneWorkspace()
+	p.wantCount(p.must("", "recover").get("unknown"), "[]", 1)
+
+	// Each agent waits for the other two, so they can only finish side by side.
+	p.script(`until [ $(wc -l <~/starts) -eq 4 ]; do sleep 0.01; done; echo Answer.`)
+	p.wantCount(p.atOnce(3, func(i int) []string { return creation(fmt.Sprint("side/", i)) }), "map[made:3]", 1)
+}
+
+func TestABadCreationMakesNothing(t *testing.T) {
+	t.Parallel()
+	p := withSetup(t, "")
+	for _, branch := range []string{"-b", "../up", "a b"} {
+		p.wantFailure(p.try("", "new", "plan.md", "--worktree="+branch, "--idempotency-key", "k"), "bad_request")
+	}
+	p.wantFailure(p.try("", creation("main", "--idempotency-key", "k")...), "worktree_failed")
+	p.wantFailure(p.try("", creation("topic", "--idempotency-key", "k", "--agent", "nobody")...), "no_agent")
+	p.wantFailure(p.try("", "new", "doc.md", "--worktree", "topic", "--idempotency-key", "k"), "already_exists")
+	p.wantCount(p.git("branch"), "\n", 1)
+	p.must("", keyedCreation...)
+	p.wantOneWorkspace()
+}
+
+func TestAFailedFirstPromptIsRetriedInPlace(t *testing.T) {
+	t.Parallel()
+	p := withSetup(t, "")
+	p.script("exit 1")
+	r := p.try("", creation("topic")...)
+	p.wantFailure(r, "agent_failed")
+	p.wantCount(r.get("error.phase"), "prompt", 1)
+	p.script("echo Answer.")
+	p.must("", creation("topic", "--idempotency-key", r.get("error.key"))...)
+	p.wantOneWorkspace()
+}
+
+func TestACreationOutlivesItsClientButNotCtrlC(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []os.Signal{os.Kill, os.Interrupt} {
+		p := withSetup(t, "until [ -e ~/go ]; do sleep 0.01; done")
+		if signal == os.Interrupt {
+			p.script("sleep 600")
+		}
+		f := p.follow(creation("topic", "--json")...)
+		p.awaitText(func() string { return p.noted("setup") }, "two")
+		if _ = f.Process.Signal(signal); signal == os.Interrupt {
+			p.awaitText(f.printed, "as soon as it opens")
+			p.openGate("go")
+			p.wantFailure(f.result(), "cancelled")
+			continue
+		}
+		f.result()
+		p.openGate("go")
+		p.awaitText(func() string { return p.git("log", "--oneline", "topic") }, "docsync(plan.md)")
+		p.wantOneWorkspace()
+	}
+}
+
+func TestAHalfMadeWorkspaceIsAnUnknownOutcome(t *testing.T) {
+	t.Parallel()
+	wantUnknown := func(p *project, why string) {
+		t.Helper()
+		for range 2 {
+			p.wantFailure(p.try("", keyedCreation...), "outcome_unknown", "half made", why)
+		}
+		listed := p.must("", "recover")
+		p.wantCount(listed.get("unknown.0.key")+" "+listed.get("unknown.0.phase"), "k workspace", 1)
+		p.wantStarts(0)
+	}
+	for verdict, runs := range map[string]int{"--landed": 1, "--retry": 2} {
+		p := withSetup(t, "echo no network; test -e ~/go")
+		wantUnknown(p, "no network")
+		p.openGate("go")
+		p.must("", "recover", "--outcome", "k", verdict)
+		p.must("", keyedCreation...)
+		p.wantCount(p.noted("setup"), "one", 1)
+		p.wantCount(p.noted("setup"), "two", runs)
+		p.wantCount(p.must("", "recover").get("unknown"), "[]", 1)
+	}
+
+	// A checkout whose hook failed looks whole.
+	p := withSetup(t, "")
+	if err := p.command("sh", "-c", `mkdir -p .git/hooks; printf '#!/bin/sh\necho no LFS; test -e ~/go\n' >$0; chmod +x $0`, ".git/hooks/post-checkout").Run(); err != nil {
+		t.Fatal(err)
+	}
+	wantUnknown(p, "no LFS")
+	p.openGate("go")
+	p.git("worktree", "remove", "../repo.worktrees/topic")
+	p.must("", "recover", "--outcome", "k", "--retry")
+	p.must("", keyedCreation...)
+	p.wantOneWorkspace()
+}
+
+func TestNewSurvivesAKillAtEachStep(t *testing.T) {
+	t.Parallel()
+	// The first daemon to reach a step dies. So the first play is also what the second's new daemon goes through.
+	t.Run("here", func(t *testing.T) {
+		killAtEachStep(t, 20, func(t *testing.T, arm func(*project) func() string) {
+			p := withAgent(t, "command", "printf Answer.")
+			os.Remove(p.dir + "/doc.md")
+			p.endpoint()
+			fired, create := arm(p), []string{"new", "doc.md", "--agent", "a", "--prompt", "Why?", "--idempotency-key", "k"}
+			p.try("", create...)
+			fired()
+			p.must("", create...)
+			p.wantCommitted("Answer.")
+			p.wantCount(p.read("doc.md"), "❯ Why?", 1)
+			p.wantCount(p.git("log", "--oneline"), "\n", 1)
+		})
+	})
+	t.Run("in a worktree", func(t *testing.T) {
+		killAtEachStep(t, 12, func(t *testing.T, arm func(*project) func() string) {
+			p := withSetup(t, "")
+			p.endpoint()
+			fired := arm(p)
+			p.try("", keyedCreation...)
+			fired()
+			if r := p.try("", keyedCreation...); r.exit != 0 {
+				p.wantFailure(r, "outcome_unknown")
+				verdict := "--landed"
+				if _, n, ok := strings.Cut(r.get("error.message"), "set-up command "); ok && strings.Count(p.noted("setup"), "\n") < int(n[0]-'0') {
+					verdict = "--retry"
+				}
+				p.must("", "recover", "--outcome", "k", verdict)
+				p.must("", keyedCreation...)
+			}
+			p.wantOneWorkspace()
+		})
+	})
+}

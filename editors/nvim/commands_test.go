@@ -40,6 +40,25 @@ func TestPromptDiffRetryAndCancel(t *testing.T) {
 	same(t, "the buffer", e.text(), strings.Replace(answered("Better.\n"), "boundary -->\n\n", "boundary -->\nAnd then?\n", 1))
 }
 
+func TestPromptKeyInInsertMode(t *testing.T) {
+	p := newProject(t, start)
+	e := p.open("imap <F6> <Plug>(docsync-prompt)")
+	e.keys("GA one<F6>two<Esc>")
+	e.shows("Below. one")
+	e.until(`vim.fn.mode() == "n" and vim.fn.line(".") < 14 and vim.endswith(vim.fn.getline("."), "two")`)
+	checkUndo(e, start)
+}
+
+func TestMessagesNeverPrompt(t *testing.T) {
+	e := newProject(t, start).open()
+	e.lua(`for _ = 1, 3 do
+		require("docsync.show").say(("長い\n"):rep(99))
+		require("docsync.show").notice(("長い\n"):rep(99))
+	end`)
+	e.keys("<CR>")
+	e.expect(`vim.fn.line(".")`, "2")
+}
+
 func TestCommit(t *testing.T) {
 	p := newProject(t, start)
 	e := p.open()

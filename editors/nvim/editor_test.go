@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -69,6 +70,18 @@ func (e *editor) kill() {
 	_ = e.cmd.Process.Kill()
 	_ = e.cmd.Wait()
 }
+
+// suspend returns once the process has stopped.
+func (e *editor) suspend() {
+	check(e.cmd.Process.Signal(syscall.SIGSTOP))
+	eventually(e.t, "Neovim to stop", func() bool {
+		var status syscall.WaitStatus
+		pid, _ := syscall.Wait4(e.cmd.Process.Pid, &status, syscall.WUNTRACED|syscall.WNOHANG, nil)
+		return pid > 0
+	})
+}
+
+func (e *editor) resume() { check(e.cmd.Process.Signal(syscall.SIGCONT)) }
 
 func (e *editor) try(method string, args ...any) (any, error) {
 	e.lastID++

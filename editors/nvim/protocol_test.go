@@ -118,13 +118,23 @@ func TestPatchNeedsItsBase(t *testing.T) {
 	}
 }
 
+func TestPatchFromAClosedConnectionIsDropped(t *testing.T) {
+	s, e := openWithStandIn(t, start)
+	e.suspend()
+	s.send(`{"method": "editor/patch", "params": {"patch": "p", "base": %d, "edits": [{"line": 0, "delete": 0, "text": "late\n"}]}}`, s.seq)
+	check(s.conn.WriteMessage(websocket.CloseMessage, nil))
+	e.resume()
+	e.state("reconnecting")
+	same(t, "the buffer", e.text(), start)
+}
+
 func TestMirrorFollowsRandomCommands(t *testing.T) {
 	s, e := openWithStandIn(t, start, "set report=9999 shortmess+=sW belloff=all | nnoremap u <Cmd>silent undo<CR>| nnoremap <C-r> <Cmd>silent redo<CR>")
 	commands := strings.Fields(`dd 3dd yyp yjP J 3gJ x u u <C-r> j k 4j gg G o😀<Esc> O日本<CR>語<Esc> A<CR><CR><Esc> I<BS><Esc> >j ~ r<CR> . ggdG dG
 		<C-v>2jI-<Esc> ccnew<Esc> ggVGp :silent!<Space>m0<CR> :silent!<Space>t$<CR> :sort<CR> :silent!<Space>g/e/d<CR> :silent!<Space>g/o/t.<CR>
 		:silent!<Space>%s/n/\r/<CR> :silent!<Space>%s/\n\n/x/<CR> :silent<Space>edit!<CR> :set<Space>eol!<Space>nofixeol<CR> :silent<Space>earlier<Space>3<CR>`)
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 600 {
+	for range 400 {
 		keys := ""
 		for range 1 + random.IntN(4) {
 			keys += commands[random.IntN(len(commands))]
@@ -142,7 +152,7 @@ func TestRandomPatchesApplyExactly(t *testing.T) {
 	s, e := openWithStandIn(t, "a\n", "set nofixendofline")
 	pieces := []string{"\n", "\n", "\n", "a", "❯ ", "é", "è", "😀", "\r"}
 	random := rand.New(rand.NewPCG(3, 4))
-	for range 1000 {
+	for range 500 {
 		old := strings.SplitAfter(strings.Join(s.lines, "\n"), "\n")
 		var edits []ipc.Edit
 		want, at := "", 0

@@ -115,11 +115,11 @@ func TestTypingThroughAnInterruption(t *testing.T) {
 	for name, interrupt := range map[string]func(*project, *editor){
 		"daemon killed": func(p *project, _ *editor) { check(syscall.Kill(p.daemon(), syscall.SIGKILL)) },
 		"Neovim suspended": func(p *project, e *editor) {
-			check(e.cmd.Process.Signal(syscall.SIGSTOP))
+			e.suspend()
 			if p.command(docsync, "diff", document, "--json").Run() == nil {
 				p.t.Error("the daemon read the text of an editor that does not answer")
 			}
-			check(e.cmd.Process.Signal(syscall.SIGCONT))
+			e.resume()
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -161,12 +161,12 @@ func TestDaemonKilledUnderAnAgent(t *testing.T) {
 
 func TestSuspendedEditorHoldsTheWrite(t *testing.T) {
 	p, e, agent := midStream(t)
-	check(e.cmd.Process.Signal(syscall.SIGSTOP))
+	e.suspend()
 	say(agent, lines(2, 200))
 	agent.Close()
 	eventually(t, "the write to be held", func() bool { return strings.Contains(p.run(docsync, "status", document), "editor") })
 	same(t, "the file", p.file(), start)
-	check(e.cmd.Process.Signal(syscall.SIGCONT))
+	e.resume()
 	eventually(t, "the commit", func() bool { return p.committed() != start })
 	same(t, "the buffer", e.text(), answered(lines(1, 200)))
 	checkSave(p, e, "\n")
@@ -176,12 +176,12 @@ func TestGivingUpOnASuspendedEditor(t *testing.T) {
 	p := newProject(t, start)
 	e := p.open()
 	agent, finish := p.respond()
-	check(e.cmd.Process.Signal(syscall.SIGSTOP))
+	e.suspend()
 	say(agent, heading+lines(1, 3))
 	eventually(t, "the write to be held", func() bool { return strings.Contains(p.run(docsync, "status", document), "captured") })
 	p.run(docsync, "recover", document, "--force-disk")
 	finish()
-	check(e.cmd.Process.Signal(syscall.SIGCONT))
+	e.resume()
 	e.shows(line(3))
 	e.state("idle")
 	same(t, "the buffer", e.text(), answered(lines(1, 3)))

@@ -238,7 +238,7 @@ end
 ---@param params table
 ---@param callback docsync.Callback
 function Attachment:call(name, params, callback)
-  if not self.role then
+  if not self.role or self.connection:closed() then
     return table.insert(self.queue, function(err)
       if err then
         return callback(err)

@@ -1,5 +1,6 @@
 -- The subcommands of :Docsync.
 local attachment = require("docsync.attachment")
+local edit = require("docsync.edit")
 local program = require("docsync.program")
 local show = require("docsync.show")
 
@@ -102,6 +103,7 @@ local function prompt()
     api.nvim_win_set_cursor(0, { math.max(1, math.min(result.prompt_line, api.nvim_buf_line_count(0))), 0 })
     vim.cmd("normal! zv")
     api.nvim_win_set_cursor(0, { vim.fn.line("."), #api.nvim_get_current_line() })
+    edit.restart_insert()
   end
 end
 

@@ -12,6 +12,13 @@ local RESTART_INSERT = "<Plug>(docsync-restart-insert)"
 vim.keymap.set("i", RESTART_INSERT, "<C-g>u")
 vim.keymap.set({ "n", "v", "o", "c", "t" }, RESTART_INSERT, "<Nop>")
 
+---Call this after moving the current buffer's lines or cursor.
+function M.restart_insert()
+  if api.nvim_get_mode().mode == "i" then
+    api.nvim_feedkeys(vim.keycode(RESTART_INSERT), "im", false)
+  end
+end
+
 ---@class docsync.Edit
 ---@field line integer
 ---@field delete integer
@@ -136,8 +143,8 @@ local function step(buf, join, change)
   command(close_step .. (join and " | silent! undojoin" or ""))
   local ok, err = pcall(change, cursors)
   command(close_step)
-  if buf == api.nvim_get_current_buf() and api.nvim_get_mode().mode == "i" then
-    api.nvim_feedkeys(vim.keycode(RESTART_INSERT), "im", false)
+  if buf == api.nvim_get_current_buf() then
+    M.restart_insert()
   end
   if not ok then
     error(err, 0)

@@ -1,6 +1,7 @@
 package gitclose
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -269,5 +270,13 @@ func TestOpen(t *testing.T) {
 				}
 			}
 		},
+	})
+}
+
+func TestFolderThatPosesAsARepositoryIsRefused(t *testing.T) {
+	eachGit(t, func(f *fixture) {
+		f.sh(`git init -q --bare planted && mkdir planted/w && git -C planted config core.bare false && git -C planted config core.worktree w`)
+		_, err := Open(context.Background(), f.in("planted/w").dir, f.env)
+		f.refusal(err, Unsupported)
 	})
 }

@@ -70,6 +70,9 @@ func Open(ctx context.Context, dir string, env []string) (*Repository, error) {
 	if err != nil {
 		return nil, err
 	}
+	if lookup(env, "GIT_DIR") == "" && r.standsIn(dir) {
+		return nil, &Refusal{Unsupported, "git takes the folder " + r.GitDir + " for a repository, though no .git leads to it", "Move the file out of that folder."}
+	}
 
 	// Without GIT_DIR, git would fall through to an enclosing repository if this
 	// one were deleted. The relative form keeps includeIf patterns that go
@@ -82,6 +85,20 @@ func Open(ctx context.Context, dir string, env []string) (*Repository, error) {
 	r.inherited = lookup(env, "GIT_INDEX_FILE") != ""
 	r.recover()
 	return r.WithEnv(env), nil
+}
+
+// standsIn reports whether git found the repository by standing in its git dir.
+// A clone can bring such a folder, with settings that name programs to run. It cannot bring a .git.
+func (r *Repository) standsIn(dir string) bool {
+	dir, _ = filepath.EvalSymlinks(dir)
+	for above := ""; dir != above; dir, above = filepath.Dir(dir), dir {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			return false
+		} else if dir == r.GitDir {
+			return true
+		}
+	}
+	return false
 }
 
 // WithEnv returns the same repository and index, with git, filters and signers

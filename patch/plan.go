@@ -56,6 +56,12 @@ func newPlanner(draft, live *Document, id string) (*planner, error) {
 			return nil, live.hiddenAt(j)
 		}
 	}
+	if id := draft.ID(); id != "" && !live.HasID(id) {
+		marker := draft.key(draft.boundaries[len(draft.boundaries)-1].Line)
+		if at := strings.Index(live.text, "\n"+marker); at >= 0 && strings.Count(draft.text, marker) == 1 {
+			return nil, live.hiddenAt(strings.Count(live.text[:at+1], "\n"))
+		}
+	}
 	return p, nil
 }
 

@@ -74,17 +74,23 @@ func Resolve(name string, configured map[string]Spec, env []string) (Spec, error
 }
 
 func available(configured map[string]Spec, env []string) string {
+	names := Names(configured, env)
+	if len(names) == 0 {
+		return "none is in the settings, and none of these is on the PATH: " + strings.Join(slices.Sorted(maps.Keys(presets)), ", ")
+	}
+	return "found: " + strings.Join(names, ", ")
+}
+
+// Names lists the agents in the settings, and the presets whose program is on the PATH.
+func Names(configured map[string]Spec, env []string) []string {
 	names := slices.Collect(maps.Keys(configured))
 	for name, p := range presets {
 		if installed(name, env) || installed(p.command[0], env) {
 			names = append(names, name)
 		}
 	}
-	if len(names) == 0 {
-		return "none is in the settings, and none of these is on the PATH: " + strings.Join(slices.Sorted(maps.Keys(presets)), ", ")
-	}
 	slices.Sort(names)
-	return "found: " + strings.Join(slices.Compact(names), ", ")
+	return slices.Compact(names)
 }
 
 func (s Spec) validate() *Error {

@@ -75,12 +75,21 @@ func running(tree workspace.Tree) bool {
 	return err == nil && !free
 }
 
-func dial(ctx context.Context, tree workspace.Tree, env []string, handle ipc.Handler) (_ *ipc.Conn, endpoint ipc.Endpoint, err error) {
-	if !running(tree) {
-		return nil, endpoint, errNotRunning
+// Running returns the address of the tree's daemon, if one runs, and starts none.
+// The address is empty while the daemon is starting or stopping.
+func Running(tree workspace.Tree) (endpoint ipc.Endpoint, runs bool) {
+	if runs = running(tree); runs {
+		data, _ := os.ReadFile(filepath.Join(tree.StateDir, endpointFile))
+		_ = json.Unmarshal(data, &endpoint)
 	}
-	data, _ := os.ReadFile(filepath.Join(tree.StateDir, endpointFile))
-	if json.Unmarshal(data, &endpoint) != nil {
+	return endpoint, runs
+}
+
+func dial(ctx context.Context, tree workspace.Tree, env []string, handle ipc.Handler) (*ipc.Conn, ipc.Endpoint, error) {
+	endpoint, runs := Running(tree)
+	if !runs {
+		return nil, endpoint, errNotRunning
+	} else if endpoint.URL == "" {
 		return nil, endpoint, errNotListening
 	}
 	conn, err := ipc.Dial(ctx, endpoint, handle)
@@ -162,12 +171,14 @@ func Stop(ctx context.Context, tree workspace.Tree) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	ran, token := false, ""
-	for ; running(tree); time.Sleep(2 * time.Millisecond) {
-		var endpoint ipc.Endpoint
-		data, _ := os.ReadFile(filepath.Join(tree.StateDir, endpointFile))
+	for ; ; time.Sleep(2 * time.Millisecond) {
+		endpoint, runs := Running(tree)
+		if !runs {
+			break
+		}
 		if ran = true; ctx.Err() != nil {
 			return true, ipc.Errorf("no_daemon", "End the process that "+filepath.Join(tree.StateDir, endpointFile)+" names.", "the daemon does not stop")
-		} else if json.Unmarshal(data, &endpoint) != nil {
+		} else if endpoint.URL == "" {
 			continue
 		} else if token != "" && endpoint.Token != token {
 			break // an editor has started the next one already

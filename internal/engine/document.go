@@ -39,7 +39,7 @@ type document struct {
 	changed  chan struct{}
 	waiting  *ipc.Error // why it cannot go on
 	shown    ipc.Status
-	requests int
+	requests int // under way, that change something
 	woken    bool // it has not been looked at since a change
 	tending  bool
 	refusals int // commits refused in a row
@@ -162,7 +162,7 @@ func (d *document) do(ctx context.Context, o *order) (turn.Effects, error) {
 	o.changes[1] = d.changed
 	if fx.Hold != nil || fx.Err != nil && lasting(fx.Err) {
 		d.waiting = cmp.Or(fx.Hold, fx.Err)
-	} else if err == nil && fx.Err == nil && (d.refusals == 0 || !d.state.Auto) {
+	} else if wasHeld := d.waiting != nil && d.waiting.Code == "held"; wasHeld || err == nil && fx.Err == nil && (d.refusals == 0 || !d.state.Auto) {
 		d.waiting = nil
 	}
 	if err == nil && fx.Err != nil {

@@ -46,9 +46,6 @@ func (e *Engine) begin(ctx context.Context, c Call) (*request, error) {
 	if r.doc, r.Path = d, d.path(); d.file().Attached() {
 		r.wait = max(r.wait, editorGrace)
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.requests++
 	return r, nil
 }
 
@@ -57,12 +54,11 @@ func (r *request) end() {
 	d := r.doc
 	if r.attempt != nil {
 		r.attempt.End()
+		d.mu.Lock()
+		d.requests--
+		d.mu.Unlock()
 	}
-	d.mu.Lock()
-	d.requests--
-	woken := d.woken
-	d.mu.Unlock()
-	if d.show(); woken || d.published.Load().Waits() {
+	if d.show(); d.published.Load().Waits() {
 		d.wake()
 	}
 	d.engine.deliver()
@@ -76,7 +72,7 @@ func (r *request) claim(key string, arguments ...any) (err error) {
 	}
 	r.doc.mu.Lock()
 	defer r.doc.mu.Unlock()
-	r.doc.env = r.Env
+	r.doc.env, r.doc.requests = r.Env, r.doc.requests+1
 	return nil
 }
 

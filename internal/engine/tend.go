@@ -12,26 +12,27 @@ import (
 func (d *document) wake() {
 	d.mu.Lock()
 	d.woken = true
-	start := !d.tending && d.requests == 0
+	start := !d.tending
 	d.tending = d.tending || start
 	d.mu.Unlock()
-	if start {
+	if !start {
+		d.announce()
+	} else {
 		d.retain()
 		d.engine.spawn(d.tend)
 	}
 }
 
 // tend lands held writes and closes their turns out, for as long as any wait.
-// It leaves that to a request while one is under way.
+// It leaves the commit to a request that is under way.
 func (d *document) tend() {
 	defer d.release()
 	ctx := d.engine.ctx
 	for patience := time.Second / 4; ctx.Err() == nil; patience = min(2*patience, 2*time.Second) {
 		d.mu.Lock()
-		env, before, mayCommit := d.env, d.waiting, !time.Now().Before(d.retryAt)
-		d.tending = d.requests == 0 && (d.woken || d.published.Load().Waits())
-		tending := d.tending
-		d.woken = d.woken && !tending
+		env, before, alone := d.env, d.waiting, d.requests == 0
+		mayCommit, tending := alone && !time.Now().Before(d.retryAt), d.woken || d.published.Load().Waits() || before != nil && before.Code == "held"
+		d.tending, d.woken = tending, false
 		d.mu.Unlock()
 		if !tending {
 			return
@@ -46,9 +47,11 @@ func (d *document) tend() {
 			d.engine.Log(d.path(), "unsafe_drift", map[string]any{"message": e.Message})
 			d.engine.watch.broadcast(ipc.WatchEvent{Event: "warning", Path: d.path(), Message: e.Message + ". " + e.Hint})
 		}
-		d.show()
-		d.engine.deliver()
-		if s := d.published.Load(); s.Waits() {
+		s := d.published.Load()
+		if d.show(); alone || s.Phase() != turn.Written { // an answer is delivered with its commit
+			d.engine.deliver()
+		}
+		if s.Waits() || fx.Hold != nil {
 			if s.Pending.IsZero() && s.Unsaved == "" {
 				time.Sleep(20 * time.Millisecond) // so that a long hold does not cost a step for each keystroke
 			}

@@ -149,7 +149,13 @@ func (s *step) noticeCommit() {
 type Observe struct{}
 
 func (Observe) apply(s *step) {
-	if s.Version.IsZero() || !s.advance() || !s.readable(s.refuse) {
+	if s.Version.IsZero() {
+		if err := s.Live.Err; err != nil && err.Code == "held" {
+			s.hold(err)
+		}
+		return
+	}
+	if !s.advance() || !s.readable(s.refuse) {
 		return
 	}
 	s.noticeCommit()

@@ -130,7 +130,15 @@ func (e Retry) apply(s *step) {
 	if !s.readable(s.refuse) || !s.locate() {
 		return
 	}
-	if len(s.Version.Doc().Responses()) == 0 {
+	// After a try that left nothing, the last response is an earlier turn's, and stays.
+	v := s.Version
+	leftNothing := s.Turn.Phase == Abandoned && (len(v.Snapshot.Unanswered()) == 0 || v.Answer.Len() == 0) ||
+		s.Turn.ID != "" && v.Answer.Len() == 0 && len(v.Snapshot.Unanswered()) > 0
+	if leftNothing && len(v.Snapshot.Baseline(s.repaired(), v.Asked).Prompts) > 0 {
+		s.fx.Accepted, s.fx.Done = true, append(s.fx.Done, Done{Key: e.Key})
+		return
+	}
+	if len(v.Doc().Responses()) == 0 {
 		s.refuse(ipc.Errorf("no_response", "Use `docsync run FILE`.", "the document has no response to take out"))
 		return
 	}

@@ -96,7 +96,7 @@ func (s *step) openDraft() Version {
 // restoration returns the edits that give live what target has gained and lost since base.
 func restoration(base *patch.Document, target Version, live *patch.Document) []patch.Edit {
 	doc := target.Doc()
-	gained, sinceBase := make([]bool, doc.Len()), patch.Align(base, doc)
+	gained, sinceBase := make([]bool, doc.Len()), patch.Align(blanked(base, make([]bool, base.Len())), blanked(doc, make([]bool, doc.Len())))
 	for _, run := range sinceBase.Runs() {
 		for i := run.New.Start; i < run.New.End && !run.Format; i++ {
 			gained[i] = doc.Words(i) != ""
@@ -107,7 +107,7 @@ func restoration(base *patch.Document, target Version, live *patch.Document) []p
 	missing := make([]bool, doc.Len())
 	for _, response := range append(doc.Responses(), target.Answer) {
 		for i := response.Start; i < response.End; i++ {
-			missing[i] = gained[i]
+			missing[i] = gained[i] || gained[response.Start] && doc.Words(i) != ""
 		}
 	}
 	for _, i := range slices.Concat(target.Asked, target.Snapshot.Unanswered()) {

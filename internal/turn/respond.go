@@ -205,7 +205,7 @@ func (s *step) hasPrompt() bool {
 	}
 	align := patch.Align(draft, live)
 	gone := slices.ContainsFunc(s.Draft.Snapshot.Unanswered(), func(i int) bool { return !align.Kept(i) })
-	if gone && s.Past.Head() != nil && len(patch.Align(s.Past.Head(), live).Runs()) == 0 {
+	if gone && s.isHead() {
 		return s.hold(held("Run `git stash pop`, or let `docsync recover FILE` put the prompt back; `docsync cancel FILE` gives up.",
 			"the file is HEAD's version again and the prompt is gone, as after `git stash`"))
 	}

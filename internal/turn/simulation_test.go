@@ -353,7 +353,7 @@ func (s *simulation) takeTurn(n int) bool {
 			s.live[i].id, s.live[since].id = s.live[since].id, l.id
 		}
 	}
-	for _, l := range s.live[:start] {
+	for _, l := range slices.Concat(s.asked, s.live[:start]) {
 		if s.asked.has(l.id) || s.restored && strings.HasPrefix(l.text, patch.Mark) {
 			s.answeredBy[l.id] = append(s.answeredBy[l.id], last)
 		}

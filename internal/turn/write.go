@@ -18,6 +18,9 @@ func (s *step) advance() bool {
 	if !s.settle() {
 		return false
 	}
+	if s.Unsaved != "" && s.Live.OnDisk && s.Live.Doc != nil && s.Live.Doc.Text() == s.Known.Text() {
+		s.Unsaved = "" // the person has saved in mid-stream
+	}
 	for n := 0; n < len(s.Jobs); n++ {
 		if !s.Jobs[n].Landed || s.lost() && s.Jobs[n].Kind == jobPatch {
 			waiting := len(s.Jobs)
@@ -49,8 +52,8 @@ func (s *step) writable() bool {
 		return false
 	}
 	switch at := s.place(s.Live.Doc); {
-	case at == fellBack && s.Unsaved == s.Live.File && !s.meant():
-		return s.restore("") // an editor had the write and never saved it
+	case at == fellBack && s.dropped():
+		return s.restore("")
 	case at == fellBack:
 		return s.hold(held("Bring the newer text back (redo, `git stash pop`), or let `docsync recover FILE` do so; `docsync cancel FILE` gives up.",
 			"the text has fallen back to before the last write"))
@@ -170,6 +173,8 @@ func (s *step) judge(p Pending) Outcome {
 		return Landed
 	case result.ID() != p.From.ID() && doc.HasID(p.From.ID()):
 		return Missed
+	case doc.ID() != "" && doc.ID() != result.ID() && p.Editor != "" && s.Past.Precedes(doc.ID(), p.From.ID()):
+		return Missed // or it went with the reload
 	case doc.ID() != "" && doc.ID() != result.ID():
 		return Unsure
 	}
@@ -210,6 +215,16 @@ func (e Settle) apply(s *step) {
 	s.log("outcome_settled", map[string]any{"landed": e.Landed})
 }
 
+// dropped reports whether a text has fallen back because an editor never saved
+// the write, and not by an undo, or by git putting HEAD's version there.
+func (s *step) dropped() bool {
+	return s.Unsaved != "" && !s.meant() && (s.Unsaved == s.Live.File || !s.isHead())
+}
+
+func (s *step) isHead() bool {
+	return s.Past.Head() != nil && len(patch.Align(s.Past.Head(), s.Live.Doc).Runs()) == 0
+}
+
 // lost reports whether an editor took a write and then dropped it, by reloading or leaving.
 func (s *step) lost() bool {
 	live := s.Live
@@ -225,7 +240,7 @@ func (s *step) saved() bool {
 	if s.Live.Err != nil && s.Live.Err.Code == "held" {
 		return s.hold(s.Live.Err)
 	}
-	if doc := s.Live.Doc; doc != nil && doc.Err() == nil && s.Unsaved == s.Live.File && s.place(doc) == fellBack && !s.meant() {
+	if doc := s.Live.Doc; doc != nil && doc.Err() == nil && s.place(doc) == fellBack && s.dropped() {
 		return s.restore("")
 	}
 	if s.Live.Editor != "" && !s.Live.OnDisk && (!s.Live.Saved || s.Live.File == s.Unsaved) {

@@ -1,0 +1,44 @@
+.PHONY: build install demo test test-editors soak fuzz lint bench dist vsix
+
+build:
+	CGO_ENABLED=0 go build -o bin/docsync ./cmd/docsync
+
+install:
+	CGO_ENABLED=0 go install ./cmd/docsync
+
+demo: build
+	go build -o bin/full-content ./examples/full-content
+	PATH="$(CURDIR)/bin:$$PATH" examples/demo.sh
+
+test:
+	go test ./...
+
+test-editors:
+	editors/nvim/check
+	editors/vscode/check
+
+soak:
+	go test ./internal/turn -timeout 0 -v -run 'Simulation|PlantedBugs' -seeds 10000 -plant
+
+fuzz:
+	go test ./patch -run NONE -fuzz FuzzDocument -fuzztime 1m
+	go test ./patch -run NONE -fuzz FuzzResponse -fuzztime 1m
+	go test ./repair -run NONE -fuzz FuzzRepair -fuzztime 1m
+	go test ./ipc -run NONE -fuzz FuzzWire -fuzztime 1m
+
+TAGS = editors,install,peer
+
+lint:
+	go vet -tags $(TAGS) ./...
+	GOOS=darwin go vet ./cmd/docsync
+	GOOS=windows go vet ./cmd/docsync
+	golangci-lint run --build-tags $(TAGS) ./...
+
+bench:
+	go run ./bench
+
+dist:
+	scripts/dist
+
+vsix:
+	cd editors/vscode && npm ci && npm run package

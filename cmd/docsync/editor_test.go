@@ -1,0 +1,333 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"docsync/ipc"
+)
+
+func withEditor(t *testing.T) (*project, *buffer) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("doc.md", conversation("first"))
+	p.turn("doc.md", "One.")
+	return p, p.openBuffer("a").connect()
+}
+
+func (p *project) expectOnce(text string, lines ...string) {
+	p.t.Helper()
+	for _, line := range lines {
+		if n := strings.Count(text, line+"\n"); n != 1 {
+			p.t.Fatalf("%q is there %d times:\n%s", line, n, text)
+		}
+	}
+}
+
+func (p *project) committed(line string) bool {
+	return strings.Contains(p.git("show", "HEAD:doc.md"), line)
+}
+
+func TestUnsavedPromptIsAnsweredInTheBuffer(t *testing.T) {
+	p, b := withEditor(t)
+	var components []string
+	b.with(func() {
+		b.patched = func(patch ipc.EditorPatch) {
+			for _, e := range patch.Edits {
+				components = append(components, *e.Component)
+			}
+		}
+	})
+	b.typeAbove(closer, "second")
+	if got := p.must("", "read", "doc.md").get("text"); got != b.text() || p.read("doc.md") == got {
+		t.Fatalf("read gives:\n%s", got)
+	}
+	p.must("", "preflight", "doc.md")
+	b.typeAbove(closer, "third")
+	p.must("Two.\n<!-- patch:status -->\nBusy.\n<!-- /patch:status -->", "respond", "doc.md")
+	p.expectOnce(b.text(), "❯ second", "Two.", "Busy.", "third")
+	b.with(func() { components = slices.Compact(components) })
+	if p.read("doc.md") != b.text() || !p.committed("Two.") || p.committed("third") || fmt.Sprint(components) != "[status exchange]" {
+		t.Errorf("edits in %v; the file:\n%s", components, p.read("doc.md"))
+	}
+}
+
+func TestTypedTwinIsNoDuplicate(t *testing.T) {
+	p, b := withEditor(t)
+	b.typeAbove("❯ first", "first")
+	if r := p.must("", "repair", "doc.md"); r.get("repaired.0") != "" {
+		t.Error(r.fields)
+	}
+}
+
+func TestUndoIsMeantAndAReloadIsNot(t *testing.T) {
+	p, b := withEditor(t)
+	b.typeAbove(closer, "second")
+	before := b.text()
+	p.turn("doc.md", "Two.")
+	b.with(func() { b.change("", ipc.LineChange{End: len(b.lines), Lines: strings.Split(before, "\n")}) })
+	b.with(func() { b.save(); b.notify("editor/close", ipc.Buffer{}) })
+	p.await("it is closed", func() bool { return p.must("", "status", "doc.md").get("documents.0.editor") == "false" })
+	p.turn("doc.md", "Two, afresh.")
+
+	b.with(func() { b.load(); b.drop() })
+	b.connect()
+	p.write("doc.md", before)
+	if r := p.try("", "preflight", "doc.md"); r.get("error.code") != "unsafe_drift" || b.text() != before {
+		t.Fatal(r.fields)
+	}
+	p.await("the editor shows the refusal", func() (shown bool) {
+		b.with(func() { shown = b.status.Waiting != nil && strings.Contains(b.status.Waiting.Hint, "recover") })
+		return shown
+	})
+	p.must("", "recover", "doc.md")
+	p.expectOnce(p.read("doc.md"), "❯ second", "Two, afresh.")
+}
+
+func TestDroppedSocketIsNotAClose(t *testing.T) {
+	p, b := withEditor(t)
+	b.typeAbove(closer, "second")
+	p.must("", "preflight", "doc.md")
+	b.typeAbove(closer, "unsaved")
+	p.kill()
+	if r := p.try("Two.", "respond", "doc.md", "--wait", "0s", "--turn", p.must("", "status", "doc.md").get("documents.0.turn")); r.exit != held || strings.Contains(p.read("doc.md"), "Two.") {
+		t.Fatal(r.fields)
+	}
+	b.connect()
+	p.await("the turn closes out", func() bool { return p.committed("Two.") })
+	p.expectOnce(p.read("doc.md"), "Two.", "unsaved")
+}
+
+func TestEditorThatDiesWithTheResponseUnsaved(t *testing.T) {
+	p, b := withEditor(t)
+	process := exec.Command("cat")
+	input, _ := process.StdinPipe()
+	if err := process.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer input.Close()
+	b.with(func() { b.pid = process.Process.Pid; b.open() })
+	b.typeAbove(closer, "second")
+	p.must("", "preflight", "doc.md")
+	b.with(func() { b.patched = func(ipc.EditorPatch) { b.drop() } })
+	if r := p.try("Two.", "respond", "doc.md", "--wait", "0s"); r.exit != held || p.committed("Two.") {
+		t.Fatal(r.fields)
+	}
+	input.Close()
+	_ = process.Wait()
+	p.await("the turn closes out", func() bool { return p.committed("Two.") })
+	p.expectOnce(p.read("doc.md"), "❯ second", "Two.")
+}
+
+func TestBusyAndSilentEditors(t *testing.T) {
+	p, b := withEditor(t)
+	b.with(func() { b.fate = func() string { return "busy" } })
+	if r := p.try("", "patch", "doc.md", "status", "Green.", "--wait", "0s"); !strings.Contains(r.get("error.message"), "busy") {
+		t.Fatal(r.fields)
+	}
+	b.with(func() { b.fate = func() string { return "" }; b.notify("editor/ready", ipc.Buffer{}) })
+	p.await("the patch lands", func() bool { return strings.Contains(p.read("doc.md"), "Green.") })
+
+	b.with(func() { b.fate = func() string { return "ignored" } })
+	if r := p.try("", "patch", "doc.md", "status", "Red.", "--wait", "0s"); !strings.Contains(r.get("error.hint"), "--force-disk") {
+		t.Fatal(r.fields)
+	}
+	p.must("", "recover", "doc.md", "--force-disk")
+	p.expectOnce(p.read("doc.md"), "Red.")
+}
+
+func TestHeldPatchSparesWhatWasTypedMeanwhile(t *testing.T) {
+	p, b := withEditor(t)
+	b.with(func() { b.fate = func() string { return "busy" } })
+	patch := []string{"patch", "doc.md", "status", "Green.", "--idempotency-key", "k"}
+	p.try("", append(patch, "--wait", "0s")...)
+	b.typeAbove("Idle.", "mine")
+	b.with(func() { b.fate = func() string { return "" }; b.notify("editor/ready", ipc.Buffer{}) })
+	if r := p.try("", patch...); r.get("error.code") != "conflict" || !strings.Contains(b.text(), "mine\nIdle.") {
+		t.Errorf("%v\n%s", r.fields, b.text())
+	}
+}
+
+func TestSecondEditorTakesOver(t *testing.T) {
+	p, first := withEditor(t)
+	second := p.openBuffer("b").connect()
+	var opened ipc.OpenResult
+	err := second.conn.Call(context.Background(), "editor/open", ipc.Buffer{Path: "doc.md", Lines: second.lines, Editor: "b", Seq: second.seq}, &opened)
+	if p.must("", "patch", "doc.md", "status", "Green."); err != nil || opened.Role != "second" || strings.Contains(second.text(), "Green.") {
+		t.Fatal(opened, err)
+	}
+	second.typeAbove(closer, "from the second")
+	first.with(func() { first.notify("editor/close", ipc.Buffer{}) })
+	p.await("it has taken over", func() bool { return strings.Contains(second.text(), "Green.") })
+	p.turn("doc.md", "Two.")
+	p.expectOnce(second.text(), "Green.", "❯ from the second", "Two.")
+}
+
+func TestFileChangesUnderABuffer(t *testing.T) {
+	p, b := withEditor(t)
+	outside := func(old, new string) { p.write("doc.md", strings.Replace(p.read("doc.md"), old, new, 1)) }
+	outside("Idle.", "Unmodified.")
+	p.await("it reloads", func() bool { return strings.Contains(b.text(), "Unmodified.") })
+
+	p.must("", "read", "doc.md")
+	b.typeAbove(closer, "typed")
+	outside("Unmodified.", "Modified.")
+	p.await("the change is merged and saved", func() bool {
+		return strings.Contains(p.read("doc.md"), "Modified.") && strings.Contains(p.read("doc.md"), "typed")
+	})
+
+	b.with(func() {
+		at := slices.Index(b.lines, "Modified.")
+		b.change("", ipc.LineChange{Start: at, End: at + 1, Lines: []string{"Mine."}})
+	})
+	outside("Modified.", "Theirs.")
+	p.await("it holds", func() bool {
+		return strings.Contains(p.try("", "preflight", "doc.md", "--wait", "0s").get("error.hint"), "save over the file")
+	})
+	p.expectOnce(b.text()+p.read("doc.md"), "Mine.", "Theirs.")
+	b.with(b.save)
+	p.turn("doc.md", "Two.")
+}
+
+// At any step a patch or its acknowledgement may be lost, the buffer reloaded or the daemon killed, while the person types.
+func TestFaultyEditorLeavesEachLineOnce(t *testing.T) {
+	for seed := range uint64(8) {
+		t.Run(fmt.Sprint("seed", seed), func(t *testing.T) {
+			p, b := withEditor(t)
+			fates, acts := rand.New(rand.NewPCG(seed, 1)), rand.New(rand.NewPCG(seed, 2))
+			b.with(func() {
+				b.fate = func() string { return []string{"lost", "unacknowledged", "", "", ""}[fates.IntN(5)] }
+			})
+			b.typeAbove(closer, "second")
+			turn := p.must("", "preflight", "doc.md").get("turn")
+			expected, response := []string{"❯ second", "patched"}, ""
+			meddle := func() {
+				switch acts.IntN(8) {
+				case 0:
+					b.with(func() { b.load(); b.open() }) // what was unsaved is the person's to discard
+					expected = slices.DeleteFunc(expected, func(line string) bool { return line[0] == 't' && !strings.Contains(b.text(), line) })
+				case 1:
+					b.with(b.save)
+				case 2:
+					b.with(b.drop)
+				case 3:
+					if acts.IntN(3) == 0 {
+						p.kill()
+					}
+				default:
+					expected = append(expected, fmt.Sprintf("typed %d.", acts.Uint32()))
+					b.typeAbove(closer, expected[len(expected)-1])
+				}
+				b.connect()
+			}
+			for n := range 12 {
+				offset, line := len(response), fmt.Sprintf("said %d.", n)
+				response, expected = response+line+"\n", append(expected, line)
+				p.await("the piece is stored", func() bool {
+					conn, err := ipc.Dial(context.Background(), p.endpoint(), nil)
+					if err == nil {
+						defer conn.Close()
+						err = conn.Call(context.Background(), "doc/respond", ipc.Params{Path: "doc.md", Turn: turn, Response: line + "\n", Offset: &offset}, nil)
+					}
+					return err == nil
+				})
+				meddle()
+			}
+			for _, command := range [][]string{{"patch", "doc.md", "status", "patched", "--mode", "append", "--idempotency-key", "k"}, {"respond", "doc.md", "--turn", turn}} {
+				p.await(command[0]+" is done", func() bool {
+					meddle()
+					r := p.try(response, append(command, "--wait", "0s")...)
+					if r.exit != 0 && r.exit != held {
+						t.Fatal(r.fields)
+					}
+					return r.exit == 0
+				})
+			}
+			p.expectOnce(b.text(), expected...)
+			if head := p.git("show", "HEAD:doc.md"); !strings.Contains(head, response) || strings.Contains(head, "typed") {
+				t.Errorf("HEAD:\n%s", head)
+			}
+		})
+	}
+}
+
+func TestStreamFinishesUnderSteadyTyping(t *testing.T) {
+	p, b := withEditor(t)
+	b.typeAbove(closer, "second")
+	p.must("", "preflight", "doc.md")
+	stream := p.command("sh", "-c", `seq 200 | sed 's/.*/said &./' | while read -r line; do echo "$line"; sleep 0.002; done | docsync respond doc.md --stream --wait 1m`)
+	done := make(chan error)
+	go func() { done <- stream.Run() }()
+	keys := time.NewTicker(25 * time.Millisecond)
+	defer keys.Stop()
+	for typed := 0; ; typed++ {
+		select {
+		case <-keys.C:
+			b.typeAbove(closer, "typed")
+			continue
+		case err := <-done:
+			if text := b.text(); err != nil || strings.Count(text, "said") != 200 || strings.Count(text, "typed") != typed {
+				t.Errorf("%v:\n%s", err, text)
+			}
+		}
+		return
+	}
+}
+
+func largeConversation(size int) string {
+	var body strings.Builder
+	for n := 0; body.Len() < size; n++ {
+		fmt.Fprintf(&body, "❯ Question %d?\n\n### Re: question %d\n\n%s\n```go\nx := %d\n```\n\n", n, n, strings.Repeat(fmt.Sprintf("A line of answer %d, about as long as one usually is.\n", n), 12), n)
+	}
+	return conversation(body.String() + "<!-- agent:boundary:a1b2c3d4 -->\nnext")
+}
+
+// BenchmarkLineToEditor times a line of a response from the client's call to the patch at the editor, with a keystroke before each.
+func BenchmarkLineToEditor(b *testing.B) {
+	for name, size := range map[string]int{"100KB": 100_000, "1MB": 1_000_000} {
+		b.Run(name, func(b *testing.B) {
+			p := newProject(b)
+			p.write("doc.md", largeConversation(size))
+			editor, arrived := p.openBuffer("a").connect(), make(chan time.Time, 1)
+			editor.with(func() { editor.fate = func() string { arrived <- time.Now(); return "" } })
+			p.must("", "preflight", "doc.md")
+			conn, _ := ipc.Dial(context.Background(), p.endpoint(), nil)
+			defer conn.Close()
+			var times []time.Duration
+			for offset := 0; b.Loop(); time.Sleep(batchPause) {
+				editor.typeAbove(closer, "k")
+				_ = editor.conn.Call(context.Background(), "hello", nil, nil)
+				line, start := fmt.Sprintf("Line %d of the response.\n", offset), time.Now()
+				if err := conn.Call(context.Background(), "doc/respond", ipc.Params{Path: "doc.md", Response: line, Offset: &offset}, nil); err != nil {
+					b.Fatal(err)
+				}
+				times, offset = append(times, (<-arrived).Sub(start)), offset+len(line)
+			}
+			slices.Sort(times)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
+			b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
+		})
+	}
+}
+
+// BenchmarkKeystroke shows that a keystroke costs the daemon the same in a document of any size.
+func BenchmarkKeystroke(b *testing.B) {
+	for name, size := range map[string]int{"10KB": 10_000, "10MB": 10_000_000} {
+		b.Run(name, func(b *testing.B) {
+			p := newProject(b)
+			p.write("doc.md", largeConversation(size))
+			editor := p.openBuffer("a").connect()
+			for n := 0; b.Loop(); n++ {
+				editor.with(func() { editor.change("", ipc.LineChange{Start: 5, End: 6, Lines: []string{fmt.Sprint(n)}}) })
+				_ = editor.conn.Call(context.Background(), "hello", nil, nil)
+			}
+		})
+	}
+}

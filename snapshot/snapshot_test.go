@@ -1,0 +1,110 @@
+package snapshot
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"docsync/patch"
+	"docsync/repair"
+)
+
+// doc writes a document on one line: "|" ends a line, "<" and ">" are the exchange's markers, "@1" is a boundary.
+func doc(short string) *patch.Document {
+	if short == "" {
+		return nil
+	}
+	return patch.Parse(strings.NewReplacer("|>", "\n<!-- /agent:exchange -->", "<|", "<!-- agent:exchange -->\n", "|", "\n", "¦", "|", "Re", "### Re: x",
+		"@1", "<!-- agent:boundary:1 -->", "@2", "<!-- agent:boundary:2 -->").Replace(short) + "\n")
+}
+
+func repaired(short string) repair.Repaired { return repair.Repair(doc(short), repair.Evidence{}) }
+
+func prompts(b Baseline) string {
+	if !b.Changed {
+		return "no turn"
+	}
+	var texts []string
+	for _, p := range b.Prompts {
+		texts = append(texts, strings.ReplaceAll(p.Text, "\n", "|"))
+	}
+	return strings.Join(texts, ",")
+}
+
+func TestFirstContact(t *testing.T) {
+	for _, c := range []struct {
+		name, head, live, want string
+		whole                  bool
+	}{
+		{"no response", "", "<|a|b|>", "a|b", false},
+		{"committed prompt", "<|a|>", "<|a|b|>", "a|b", false},
+		{"after the last boundary", "", "<|❯ a|Re|@1|b|@2|c|>", "c", false},
+		{"an edit since HEAD", "<|❯ a|Re|r|@1|>", "<|❯ a|x|Re|r|@1|c|>", "x,c", false},
+		{"HEAD has another id", "<|❯ a|Re|@1|>", "<|❯ a|Re|❯ b|Re|@2|c|>", "c", false},
+		{"all answered", "<|❯ a|Re|@1|>", "<|❯ a|Re|@1|>", "no turn", false},
+		{"no boundary", "<|a|Re|r|b|>", "<|a|Re|r|b|c|>", "c", true},
+		{"nothing after it, and not in HEAD", "", "<|❯ a|Re|@1|>", "", true},
+		{"no components", "", "## User|a|## Assistant|r|## User|b", "b", false},
+	} {
+		b := FirstContact(doc(c.live), doc(c.head)).Baseline(repaired(c.live), nil)
+		if prompts(b) != c.want || strings.Contains(b.Diff, "+<!-- agent:exchange") != c.whole {
+			t.Errorf("%s: %q\n%s", c.name, prompts(b), b.Diff)
+		}
+	}
+}
+
+func TestWhatStartsATurn(t *testing.T) {
+	const old = "note|<|❯ go|Re|* one *two*|three||¦a¦b¦|¦-¦-¦|❯ go|Re|2*3|@1|>"
+	for _, c := range [][3]string{
+		{"note", "note <!-- x -->||[//]: # (y)", "no turn"},
+		{"* one *two*|three", "- one|  _two_ three  ", "no turn"},
+		{"¦a¦b¦|¦-¦-¦", "¦ a ¦ b ¦|¦ --- ¦ :-: ¦", "no turn"},
+		{"❯ go|Re|* one *two*|three||¦a¦b¦|¦-¦-¦|", "", "no turn"},
+		{"❯ go|Re|2*3|", "", "no turn"},
+		{"❯ go|Re|2", "go|Re (HEAD)|2", "no turn"},
+		{"@1", "@2", "no turn"},
+		{"Re|2*3|", "", ""},
+		{"note|", "", ""},
+		{"note", "notes", ""},
+		{"2*3", "23", ""},
+		{"2*3", "2*4|Why?", "Why?"},
+		{"@1", "@1|go||<!-- aside -->|go", "go|||go"},
+	} {
+		live := strings.Replace(old, c[0], c[1], 1)
+		if got := prompts(Restore(doc(old), nil, false).Baseline(repaired(live), nil)); got != c[2] {
+			t.Errorf("%q for %q: %q", c[1], c[0], got)
+		}
+	}
+}
+
+func TestDriftAndAdopt(t *testing.T) {
+	s := Restore(doc("<|p|Re|@1|>"), nil, false)
+	for live, want := range map[string]string{"<|❯ p|Re|@1|>": "0 true", "<|p|Re (HEAD)|@2|>": "0 false", "<|❯ pq|Re|@1|>": "5 false", "<|p\r|Re|@1||>": "1 false"} {
+		if _, adopted := s.Adopt(repaired(live)); fmt.Sprint(s.Drift(doc(live)), adopted) != want {
+			t.Errorf("%q: %d %v", live, s.Drift(doc(live)), adopted)
+		}
+	}
+}
+
+func TestMergeKeepsWhatWasCommittedAndNothingElse(t *testing.T) {
+	const before, snapshot = "a|b|<|@1|>", "a|b|<|❯ go|Re|go|@2|>"
+	for _, c := range []struct{ name, head, live, want string }{
+		{"HEAD has not moved", before, "A|<|❯ go|Re|@2|typed|>", snapshot},
+		{"an edit and a deletion", "A|<|@1|>", "A|<|❯ go|Re|go|@2|typed|>", "A|<|❯ go|Re|go|@2|>"},
+		{"an edit that the live text lacks", "A|b|<|@1|>", "a|b|<|❯ go|Re|go|@2|typed|>", snapshot},
+		{"the prompt committed, its twin typed", "a|b|<|@1|go|>", "a|b|<|❯ go|Re|go|@2|go|>", snapshot},
+		{"typing committed", "a|b|<|@1|go|typed|>", "a|b|<|❯ go|Re|go|@2|typed|more|>", "a|b|<|❯ go|Re|go|@2|typed|>"},
+		{"the prompt deleted since", "A|b|<|@1|>", "A|b|<|Re|@2|>", "A|b|<|❯ go|Re|go|@2|>"},
+	} {
+		if got := Restore(doc(snapshot), nil, false).Merge(doc(before), doc(c.head), doc(c.live)); got.Text() != doc(c.want).Text() {
+			t.Errorf("%s:\n%s", c.name, got.Text())
+		}
+	}
+}
+
+func Example() {
+	head := patch.Parse("## User\nWhy?\n## Assistant\nBecause.\n## User\n")
+	live := patch.Parse(head.Text() + "And how?\n")
+	fmt.Println(FirstContact(live, head).Baseline(repair.Repair(live, repair.Evidence{}), nil).Prompts)
+	// Output: [{6 And how?}]
+}

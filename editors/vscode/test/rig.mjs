@@ -12,10 +12,11 @@ import { chromium } from "playwright-core";
 const exec = promisify(execFile);
 const extension = join(import.meta.dirname, "..");
 const project = join(extension, "../..");
-const path = [join(project, ".tools/code-server/bin"), ...process.env.PATH.split(delimiter)];
+const codeServer = join(project, ".tools/code-server");
+const path = [join(codeServer, "bin"), ...process.env.PATH.split(delimiter)];
 const find = (name) => path.map((folder) => join(folder, name)).find(fs.existsSync);
 
-export const missing = ["code-server", "chromium", "go"].filter((name) => !find(name));
+export const missing = [...["chromium", "go"].filter((name) => !find(name)), ...(fs.existsSync(codeServer) ? [] : ["code-server"])];
 
 /** Returns the first result that is truthy and not an exception. */
 export async function until(condition) {
@@ -36,7 +37,7 @@ const settings = {
   "extensions.autoCheckUpdates": false,
   "extensions.autoUpdate": false,
   "chat.disableAIFeatures": true,
-  "git.enabled": false,
+  "workbench.iconTheme": null,
   "remote.autoForwardPorts": false,
   "workbench.startupEditor": "none",
   "workbench.enableExperiments": false,
@@ -68,17 +69,18 @@ function write(file, text, mode) {
 export class Rig {
   home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "docsync-")));
   repo = join(this.home, "notes");
-  program = join(this.home, "docsync");
+  program = process.env.DOCSYNC ?? join(this.home, "docsync");
   env = { HOME: this.home, PATH: [join(this.home, "bin"), ...path].join(delimiter), GIT_CONFIG_NOSYSTEM: "1", LANG: "C.UTF-8" };
   agents = createServer();
   children = new Set();
 
   async start() {
-    const built = exec("go", ["build", "-o", this.program, "./cmd/docsync"], { cwd: project });
+    const built = process.env.DOCSYNC ?? exec("go", ["build", "-o", this.program, "./cmd/docsync"], { cwd: project });
     const data = ["--user-data-dir", join(this.home, "data"), "--extensions-dir", join(this.home, "extensions")];
     await once(this.agents.listen(0, "127.0.0.1"), "listening");
     // Only the editor has AGENT_PORT, so an agent can answer only if the extension passes its environment on.
-    const env = { ...this.env, EXTENSIONS_GALLERY: "{}", AGENT_PORT: this.agents.address().port };
+    // VSCODE_CLI keeps a login shell from replacing PATH.
+    const env = { ...this.env, VSCODE_CLI: "1", EXTENSIONS_GALLERY: "{}", AGENT_PORT: this.agents.address().port };
     const installed = exec("npm", ["run", "package"], { cwd: extension })
       .then(() => exec("code-server", [...data, "--install-extension", join(extension, "docsync.vsix")], { env }));
     await Promise.all([built, installed]);
@@ -96,16 +98,21 @@ export class Rig {
     await this.git("commit", "--allow-empty", "-m", "Start");
     await this.docsync("endpoint");
 
-    const server = this.spawn("code-server", [...data, "--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry",
-      "--disable-update-check", "--disable-workspace-trust", "--disable-proxy"], env);
+    // The other built-in extensions take most of the start-up, and some go online.
+    const builtIn = join(this.home, "built-in");
+    for (const name of ["markdown-basics", "ini", "theme-defaults"]) {
+      fs.cpSync(join(codeServer, "share/code-server/lib/vscode/extensions", name), join(builtIn, name), { recursive: true });
+    }
+    const server = this.spawn("code-server", [...data, "--builtin-extensions-dir", builtIn, "--bind-addr", "127.0.0.1:0", "--auth", "none",
+      "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy"], env);
     this.browser = await chromium.launch({
       executablePath: find("chromium"),
       args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
     });
     this.page = await this.browser.newPage({ viewport: { width: 860, height: 560 } });
     const [url] = await until(() => /http:\/\/127\.0\.0\.1:\d+/.exec(server.output));
-    await this.page.goto(`${url}/?folder=${this.repo}`);
-    await this.page.locator(".explorer-folders-view").getByText("planted").waitFor({ timeout: 60_000 });
+    await this.page.goto(`${url}/?folder=${this.repo}`, { waitUntil: "commit" });
+    await this.page.locator(".explorer-folders-view").getByText("planted").waitFor({ timeout: 120_000 });
     await this.page.keyboard.press("Control+b");
   }
 

@@ -130,6 +130,15 @@ func TestACreationOutlivesItsClientButNotCtrlC(t *testing.T) {
 	}
 }
 
+func TestStopEndsASetUpThatHangs(t *testing.T) {
+	t.Parallel()
+	p := withSetup(t, "exec sleep 600")
+	f := p.follow(creation("topic", "--json")...)
+	p.awaitText(func() string { return p.noted("setup") }, "two")
+	p.must("", "stop")
+	p.wantFailure(f.result(), "outcome_unknown", "set-up command 2")
+}
+
 func TestAHalfMadeWorkspaceIsAnUnknownOutcome(t *testing.T) {
 	t.Parallel()
 	wantUnknown := func(p *project, why string) {

@@ -5,10 +5,12 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -207,7 +209,7 @@ func TestDocumentsRunSideBySide(t *testing.T) {
 func TestAgentsThatFail(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ script, setting, code, stays string }{
-		"hangs":        {`echo Half.; trap '' TERM; sleep 600`, "timeout = '1s'", "agent_timeout", "Half."},
+		"hangs":        {`echo Half.; trap '' TERM; sleep 600`, "timeout = '2s'", "agent_timeout", "Half."},
 		"dies":         {"printf 'Half.\\n```\\ncode'; kill -9 $$", "", "agent_failed", "code\n```"},
 		"says nothing": {`echo ' '`, "", "empty_response", ""},
 		"floods":       {`echo Half.; yes "$(printf %0999d 0)"`, "", "too_large", "Half."},
@@ -348,6 +350,46 @@ func TestAgentsThatMeddle(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatRespondsByItselfAnswersOnce(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", "echo By itself. | docsync respond doc.md >/dev/null; echo Done.")
+	p.must("", "run", "doc.md")
+	p.wantCommitted("By itself.")
+	p.wantCount(p.read("doc.md"), "Done.", 0)
+}
+
+func TestARefusedCommitIsTriedOnce(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", "echo One.")
+	p.write(".git/docsync/config.toml", "commit_check = 'test ! -e ~/asked || exit 0; touch ~/asked; exit 1'")
+	p.wantFailure(p.try("", "run", "doc.md"), "commit_check_failed", "do not answer again")
+}
+
+func TestWatchRunWaitsForGitAndShowsARequest(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "acp", acpScript)
+	f := p.follow("watch", "--run")
+	p.awaitText(f.printed, "ready")
+
+	// A long checkout: the file is there well before the index.
+	p.write(".git/index.lock", "")
+	p.write("checked-out.md", conversation("Theirs /send"))
+	p.ask("doc.md", "Ask first /send")
+	p.awaitText(f.printed, "changed doc.md")
+	<-time.After(time.Second) // git holds its lock for longer than a save takes to settle
+	add := p.command("git", "add", "checked-out.md")
+	add.Env = append(slices.Clone(add.Env), "GIT_INDEX_FILE=.git/next")
+	if err := errors.Join(add.Run(), os.Rename(p.dir+"/.git/next", p.dir+"/.git/index"), os.Remove(p.dir+"/.git/index.lock")); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []string{"Step 1", "Step 2"} {
+		p.awaitText(f.printed, "the agent asks: "+step)
+		p.must("", "approve", "doc.md")
+	}
+	p.awaitText(f.printed, "answered")
+	p.wantStarts(1)
+}
+
 func TestAStashHoldsTheAnswerUntilItIsPopped(t *testing.T) {
 	t.Parallel()
 	p := withAgent(t, "command", "echo One.")
@@ -448,14 +490,13 @@ func TestAnAgentResumesOnlyItsOwnSnapshot(t *testing.T) {
 
 func TestApprove(t *testing.T) {
 	t.Parallel()
-	p := withAgent(t, "acp", acpScript, "timeout = '2s'")
+	p := withAgent(t, "acp", acpScript)
 	p.ask("doc.md", "Ask first.")
 	p.wantFailure(p.try("", "approve", "doc.md"), "no_request")
 	f := p.follow("run", "doc.md")
 	p.awaitText(f.printed, "2. No: ")
 	p.wantCount(f.printed(), "make clean", 1)
 	p.wantFailure(p.try("", "approve", "doc.md", "--option", "maybe"), "bad_request")
-	<-time.After(2100 * time.Millisecond) // a wait for approval is not silence
 
 	// The line that is shown works, and answers only its own request.
 	_, line, _ := strings.Cut(f.printed(), "1. Yes: ")

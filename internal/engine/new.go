@@ -102,7 +102,7 @@ func (e *Engine) newHere(ctx context.Context, c Call, a *receipt.Attempt) (resul
 	c.Params = ipc.Params{Path: c.Path, Agent: c.Agent, Wait: c.Wait, IdempotencyKey: receipt.Hash(a.Key, c.Path, "prompt")}
 	result.TurnResult, err = e.Run(ctx, c)
 	if failure := ipc.AsError(err); failure != nil {
-		failure.Phase = cmp.Or(failure.Phase, "prompt")
+		failure.Phase, failure.Hint = cmp.Or(failure.Phase, "prompt"), failure.Hint+" The document is made: "+file
 		return result, failure
 	}
 	return result, nil

@@ -1,0 +1,138 @@
+// Package doctor checks what docsync needs from a machine and a work tree, and
+// says what to do. It starts no daemon and runs no agent.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"docsync/internal/agent"
+	"docsync/internal/config"
+	"docsync/internal/workspace"
+	"docsync/ipc"
+)
+
+// Status is how much a finding matters.
+type Status string
+
+const (
+	OK      Status = "ok"
+	Note    Status = "note"    // turns work, and something could be better
+	Problem Status = "problem" // something that is set up will fail
+)
+
+// Check is one finding. Hint is what to do, and is empty only when all is well.
+type Check struct {
+	Name    string `json:"name"`
+	Status  Status `json:"status"`
+	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"`
+}
+
+// A visit collects the findings for one folder.
+type visit struct {
+	ctx    context.Context
+	env    []string
+	tree   workspace.Tree // empty if git cannot say
+	checks []Check
+}
+
+// Run checks a folder, as a program with that environment sees it.
+func Run(ctx context.Context, dir string, env []string) []Check {
+	v := &visit{ctx: ctx, env: env}
+	v.program()
+	v.git(dir)
+	settings, readable := v.settings()
+	if v.tree.Repo != nil {
+		v.identity(settings)
+		v.hook()
+	}
+	if readable {
+		v.agents(settings)
+	}
+	v.editors()
+	if v.tree.Root != "" {
+		v.watching(settings, v.daemon())
+	}
+	return v.checks
+}
+
+func (v *visit) add(name string, status Status, hint, format string, args ...any) {
+	v.checks = append(v.checks, Check{name, status, fmt.Sprintf(format, args...), hint})
+}
+
+// fail adds a problem, with the error's own remedy if it has one.
+func (v *visit) fail(name, hint string, err error) {
+	if e, ok := errors.AsType[*ipc.Error](err); ok {
+		v.add(name, Problem, e.Hint, "%s", e.Message)
+	} else {
+		v.add(name, Problem, hint, "%v", err)
+	}
+}
+
+func (v *visit) find(program string) (path string, found bool) {
+	path, err := agent.Program(program, v.tree.Root, v.env)
+	return path, err == nil
+}
+
+// patience is for any one answer: what is being checked may be what hangs.
+const patience = 10 * time.Second
+
+// firstLine runs a program from the PATH in the work tree.
+func (v *visit) firstLine(program string, args ...string) (string, error) {
+	path, err := agent.Program(program, v.tree.Root, v.env)
+	if err != nil {
+		return "", err
+	}
+	ctx, cancel := context.WithTimeout(v.ctx, patience)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, path, args...)
+	cmd.Dir, cmd.Env, cmd.WaitDelay = v.tree.Root, v.env, time.Second
+	out, err := cmd.Output()
+	line, _, _ := strings.Cut(string(out), "\n")
+	return strings.TrimSpace(line), err
+}
+
+func (v *visit) program() {
+	self, _ := os.Executable()
+	onPath, found := v.find("docsync")
+	this, _ := os.Stat(self)
+	that, _ := os.Stat(onPath)
+	switch {
+	case !found:
+		v.add("program", Note, "Put its folder on the PATH, where editors, agents and the hook look.", "%s is not on the PATH", self)
+	case !os.SameFile(this, that):
+		v.add("program", Note, "Replace it with this one, unless it is a link or wrapper that runs this one.", "editors, agents and the hook will run %s, and this is %s", onPath, self)
+	default:
+		v.add("program", OK, "", "%s", onPath)
+	}
+}
+
+func (v *visit) settings() (settings config.Settings, readable bool) {
+	settings, err := v.tree.Settings(v.env)
+	if err != nil {
+		v.fail("settings", "Correct the file.", err)
+		return settings, false
+	}
+	var files []string
+	for _, file := range config.Files(v.env, v.tree.CommonDir()) {
+		if _, err := os.Stat(file); err == nil {
+			files = append(files, file)
+		}
+	}
+	if len(files) == 0 {
+		files = []string{"no file, so the defaults apply"}
+	}
+	v.add("settings", OK, "", "%s", strings.Join(files, ", then "))
+	if check := settings.CommitCheck; len(check) > 0 {
+		if _, found := v.find(check[0]); !found {
+			v.add("settings", Problem, "Install it, or correct commit_check.", "every commit will be refused, since commit_check's %q cannot be found", check[0])
+		}
+	}
+	return settings, true
+}

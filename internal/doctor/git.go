@@ -1,0 +1,71 @@
+package doctor
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"docsync/internal/config"
+	"docsync/internal/hook"
+	"docsync/internal/workspace"
+)
+
+// older reports whether a program's line about itself names a version before major.minor.
+func older(line, format string, major, minor int) bool {
+	has := make([]int, 2)
+	n, _ := fmt.Sscanf(line, format, &has[0], &has[1])
+	return n == len(has) && slices.Compare(has, []int{major, minor}) < 0
+}
+
+// git also finds the tree.
+func (v *visit) git(dir string) {
+	const install = "Install git 2.34 or later, and put it on the PATH."
+	version, err := v.firstLine("git", "version")
+	if err != nil {
+		v.add("git", Problem, install, "git does not run: %v", err)
+		return
+	} else if older(version, "git version %d.%d", 2, 34) {
+		v.add("git", Problem, install, "%s is too old", version)
+		return
+	}
+	v.add("git", OK, "", "%s", version)
+	if v.tree, err = workspace.Find(v.ctx, dir, v.env); err != nil {
+		v.fail("work tree", "Run `git status` there, and put right what it reports.", err)
+	} else if v.tree.Repo == nil {
+		v.add("work tree", Note, "Run `git init` to have turns committed.", "%s is in no git repository", v.tree.Root)
+	} else {
+		v.add("work tree", OK, "", "%s", v.tree.Root)
+	}
+}
+
+func (v *visit) identity(settings config.Settings) {
+	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		if _, err := v.firstLine("git", "var", role); err != nil {
+			status := Problem
+			if settings.Commit == "off" && !slices.ContainsFunc(settings.Paths, func(r config.PathRule) bool { return r.Commit != "off" }) {
+				status = Note
+			}
+			v.add("identity", status, "Run `git config --global user.name NAME` and `git config --global user.email ADDRESS`.", "git has no name and address to commit with")
+			return
+		}
+	}
+	v.add("identity", OK, "", "git has a name and an address to commit with")
+}
+
+func (v *visit) hook() {
+	dir, err := v.tree.Repo.HooksDir(v.ctx)
+	if err != nil {
+		v.fail("hook", "Check git's setting core.hooksPath.", err)
+		return
+	}
+	path := filepath.Join(dir, "pre-commit")
+	if info, err := os.Stat(path); err != nil || !hook.Installed(dir) {
+		v.add("hook", Note, "Run `docsync hook install`.", "your own commits are not checked for doubled prompts")
+	} else if info.Mode()&0o111 == 0 && runtime.GOOS != "windows" {
+		v.add("hook", Problem, "Make it executable with `chmod +x`.", "git skips %s", path)
+	} else {
+		v.add("hook", OK, "", "%s", path)
+	}
+}

@@ -1,0 +1,95 @@
+package doctor
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"docsync/internal/agent"
+	"docsync/internal/config"
+)
+
+func (v *visit) agents(settings config.Settings) {
+	names := agent.Names(settings.Agents, v.env)
+	if settings.Agent != "" && !slices.Contains(names, settings.Agent) {
+		names = append(names, settings.Agent)
+	}
+	if len(names) == 0 {
+		v.add("agents", Note, "For `docsync run`, install one or describe it in the settings, as docs/agents.md shows. `preflight` and `respond` need none.",
+			"none is in the settings or on the PATH")
+	}
+	for _, name := range names {
+		spec, err := agent.Resolve(name, settings.Agents, v.env)
+		if err == nil && spec.Kind == "tmux" {
+			_, err = agent.Program("tmux", v.tree.Root, v.env)
+		} else if err == nil {
+			err = spec.Check(v.tree.Root, v.env)
+		}
+		if e, ok := errors.AsType[*agent.Error](err); ok {
+			v.add("agent "+name, Problem, e.Hint, "%s", e.Message)
+			continue
+		}
+		// Arguments are left out: they may hold a key, and this output gets pasted into bug reports.
+		found := spec.Kind + ", through " + append(spec.Command, "pane "+spec.Pane)[0]
+		if name == settings.Agent {
+			found += "; the default"
+		}
+		v.add("agent "+name, OK, "", "%s", found)
+	}
+}
+
+func (v *visit) editors() {
+	before := len(v.checks)
+	v.neovim()
+	v.vscode()
+	if len(v.checks) == before {
+		v.add("editors", Note, "To keep typing while an answer arrives, use one of them with its plugin. In any other editor, save before a turn and reload after it.",
+			"neither Neovim nor VS Code was found")
+	}
+}
+
+func (v *visit) neovim() {
+	if _, found := v.find("nvim"); !found {
+		return
+	}
+	app := cmp.Or(agent.Getenv(v.env, "NVIM_APPNAME"), "nvim")
+	if runtime.GOOS == "windows" {
+		app += "-data"
+	}
+	plugin := filepath.Join(config.UserDir(v.env, "XDG_DATA_HOME", ".local/share"), app, "site", "pack", "docsync", "start", "docsync")
+	_, absent := os.Stat(plugin)
+	switch version, err := v.firstLine("nvim", "--version"); {
+	case err != nil:
+		v.add("neovim", Note, "Install Neovim 0.10 or later.", "`nvim --version` fails: %v", err)
+	case older(version, "NVIM v%d.%d", 0, 10):
+		v.add("neovim", Note, "Install Neovim 0.10 or later.", "%s is too old for the plugin", version)
+	case absent != nil:
+		v.add("neovim", Note, "Run `docsync install nvim`, unless a plugin manager loads it.", "%s; the plugin is not in its data folder", version)
+	default:
+		v.add("neovim", OK, "", "%s, with %s", version, plugin)
+	}
+}
+
+// vscode only looks at folders: `code` can open a window, or download a server.
+func (v *visit) vscode() {
+	home := cmp.Or(agent.Getenv(v.env, "HOME"), agent.Getenv(v.env, "USERPROFILE"))
+	_, found := v.find("code")
+	for _, data := range []string{".vscode", ".vscode-server", ".vscode-insiders", ".vscode-oss", ".local/share/code-server"} {
+		dir := filepath.Join(home, data, "extensions")
+		extensions, err := os.ReadDir(dir)
+		found = found || err == nil
+		for _, e := range extensions { // each is PUBLISHER.NAME-VERSION
+			if strings.Contains(e.Name(), ".docsync-") {
+				v.add("vscode", OK, "", "%s", filepath.Join(dir, e.Name()))
+				return
+			}
+		}
+	}
+	if found {
+		v.add("vscode", Note, "Run `make vsix` in docsync's source, then `code --install-extension editors/vscode/docsync.vsix`.", "the extension is not installed")
+	}
+}

@@ -122,14 +122,14 @@ func TestEveryPathThatStartsATurnStartsItsDelivery(t *testing.T) {
 	t.Parallel()
 	hook := newReceiver(t)
 	channel, setting := newSlack(t)
-	p := withAgent(t, "acp", "gate go\n"+acpScript, hook.setting, setting, "[agents.absent]", "command = ['./absent']")
+	p := withAgent(t, "acp", "gate\n"+acpScript, hook.setting, setting, "[agents.absent]", "command = ['./absent']")
 	p.wantFailure(p.try("", "run", "doc.md", "--agent", "absent"), "no_agent")
 	p.wantDelivered(channel.thread, "")
 
 	p.ask("doc.md", "Ask first.")
 	f := p.follow("run", "doc.md")
 	p.awaitText(channel.thread, "Ask first.") // with no other request to prompt it
-	p.openGate("go")
+	p.openGate()
 	for _, step := range []string{"Step 1", "Step 2"} {
 		p.awaitStatus("permission.title", step)
 		p.wantFailure(p.try("", "approve", "doc.md", "--request", "stale"), "no_request")
@@ -156,7 +156,7 @@ func TestAWebhookNamesACommitThatIsStillBeingMade(t *testing.T) {
 	f := p.follow("run", "doc.md", "--json")
 	p.await("the check runs", func() bool { return p.command("sh", "-c", "test -e ~/checking").Run() == nil })
 	p.must("", "read", "other.md") // the end of any request sets deliveries going
-	p.openGate("go")
+	p.openGate()
 	p.wantDelivered(func() string { return hook.got("commit") }, f.result().get("commit")+"|")
 }
 

@@ -5,6 +5,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -119,12 +120,12 @@ func TestACreationOutlivesItsClientButNotCtrlC(t *testing.T) {
 		p.awaitText(func() string { return p.noted("setup") }, "two")
 		if _ = f.Process.Signal(signal); signal == os.Interrupt {
 			p.awaitText(f.printed, "as soon as it opens")
-			p.openGate("go")
+			p.openGate()
 			p.wantFailure(f.result(), "cancelled")
 			continue
 		}
 		f.result()
-		p.openGate("go")
+		p.openGate()
 		p.awaitText(func() string { return p.git("log", "--oneline", "topic") }, "docsync(plan.md)")
 		p.wantOneWorkspace()
 	}
@@ -153,7 +154,7 @@ func TestAHalfMadeWorkspaceIsAnUnknownOutcome(t *testing.T) {
 	for verdict, runs := range map[string]int{"--landed": 1, "--retry": 2} {
 		p := withSetup(t, "echo no network; test -e ~/go")
 		wantUnknown(p, "no network")
-		p.openGate("go")
+		p.openGate()
 		p.must("", "recover", "--outcome", "k", verdict)
 		p.must("", keyedCreation...)
 		p.wantCount(p.noted("setup"), "one", 1)
@@ -167,7 +168,7 @@ func TestAHalfMadeWorkspaceIsAnUnknownOutcome(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantUnknown(p, "no LFS")
-	p.openGate("go")
+	p.openGate()
 	p.git("worktree", "remove", "../repo.worktrees/topic")
 	p.must("", "recover", "--outcome", "k", "--retry")
 	p.must("", keyedCreation...)
@@ -210,4 +211,33 @@ func TestNewSurvivesAKillAtEachStep(t *testing.T) {
 			p.wantOneWorkspace()
 		})
 	})
+}
+
+func TestPrettierChangesNothingThatMatters(t *testing.T) {
+	t.Parallel()
+	prettier := filepath.Join(npmFolder(t), "node_modules/.bin/prettier")
+	p := withAgent(t, "command", `printf '* *One*\n* __two__\n\n|a|b|\n|-|-|\n|long cell|x|\n\n***\n<!-- patch:status -->\n* done\n<!-- /patch:status -->\n'`)
+	format := func(args ...string) {
+		if out, err := p.command(prettier, args...).CombinedOutput(); err != nil {
+			t.Fatalf("%s", out)
+		}
+	}
+	p.must("", "new", "new/plain_name.md")
+	for n, title := range []string{"a_b __c__ *d*", "C# #", "#", "<b> & `x` [y]", `a\`} {
+		p.must("", "new", fmt.Sprintf("new/%d.md", n), "--title", title, "--prompt", "Why?\nAnd how?")
+	}
+	p.must("", "new", "new/agent.md", "--agent", "a")
+	format("--check", "new")
+
+	p.must("", "run", "doc.md")
+	format("--write", "doc.md")
+	if r := p.must("", "run", "doc.md"); r.get("no_changes") != "true" {
+		t.Fatalf("formatting started a turn: %v\n%s", r.fields, p.git("show"))
+	}
+	p.ask("doc.md", "And then?")
+	format("--write", "doc.md")
+	p.script("cat >~/prompt; echo Two.")
+	p.must("", "run", "doc.md")
+	p.wantCount(p.noted("prompt"), "```text\nAnd then?\n```", 1)
+	p.wantCount(p.read("doc.md"), "❯ ", 2)
 }

@@ -47,12 +47,13 @@ func withAgent(t testing.TB, kind, script string, settings ...string) *project {
 	return p
 }
 
+// script replaces the agent. In it, "gate" waits for openGate.
 func (p *project) script(script string) {
-	p.write("../home/agent.sh", "echo >>~/starts\ngate() { until [ -e ~/$1 ]; do sleep 0.01; done; }\n"+script)
+	p.write("../home/agent.sh", "echo >>~/starts\ngate() { until [ -e ~/go ]; do sleep 0.01; done; }\n"+script)
 }
 
 func (p *project) noted(name string) string { return p.read("../home/" + name) }
-func (p *project) openGate(name string)     { p.write("../home/"+name, "") }
+func (p *project) openGate()                { p.write("../home/go", "") }
 
 func (p *project) wantCount(text, part string, n int) {
 	p.t.Helper()
@@ -175,7 +176,7 @@ func killAtEachStep(t *testing.T, least int, play func(t *testing.T, arm func(*p
 
 func TestRunStreamsToTheTerminalAndWritesOnce(t *testing.T) {
 	t.Parallel()
-	p := withAgent(t, "command", `printf '### Re: why\n\nFirst \033[31mline\377.\n'; gate go; echo Second.`)
+	p := withAgent(t, "command", `printf '### Re: why\n\nFirst \033[31mline\377.\n'; gate; echo Second.`)
 	before := p.read("doc.md")
 	first := p.follow("run", "doc.md")
 	p.awaitText(first.printed, "First line\uFFFD.\n")
@@ -187,7 +188,7 @@ func TestRunStreamsToTheTerminalAndWritesOnce(t *testing.T) {
 		t.Fatal("the file was written in mid-stream")
 	}
 	fired := p.inject("kill 2 swap")
-	p.openGate("go")
+	p.openGate()
 	if first.result().exit != 0 || second.result().exit != 0 || fired() != "" {
 		t.Fatalf("%s\n%s", first.printed(), second.printed())
 	}
@@ -266,12 +267,12 @@ func TestEachWayToEndATurnEndsTheAgent(t *testing.T) {
 
 func TestATurnOutlivesItsClient(t *testing.T) {
 	t.Parallel()
-	p := withAgent(t, "command", "echo Half.; gate go; echo Whole.")
+	p := withAgent(t, "command", "echo Half.; gate; echo Whole.")
 	f := p.follow("run", "doc.md", "--idempotency-key", "k")
 	p.awaitText(f.printed, "Half.")
 	_ = f.Process.Kill()
 	f.result()
-	p.openGate("go")
+	p.openGate()
 	p.awaitText(func() string { return p.git("log", "--all", "--oneline") }, "docsync(doc.md)")
 	if r := p.must("", "run", "doc.md", "--idempotency-key", "k"); r.get("commit") == "" {
 		t.Fatal(r.fields)
@@ -284,11 +285,11 @@ func TestADoubleClickStartsOneAgent(t *testing.T) {
 	t.Parallel()
 	p := withAgent(t, "command", "echo Bad.")
 	p.must("", "run", "doc.md")
-	p.script("echo Better.; gate go")
+	p.script("echo Better.; gate")
 	first, second := p.follow("retry", "doc.md"), p.follow("retry", "doc.md")
 	p.awaitText(first.printed, "Better.")
 	p.awaitText(second.printed, "Better.")
-	if p.openGate("go"); first.result().exit+second.result().exit != 0 {
+	if p.openGate(); first.result().exit+second.result().exit != 0 {
 		t.Fatal(first.printed(), second.printed())
 	}
 	p.wantStarts(2)
@@ -297,11 +298,11 @@ func TestADoubleClickStartsOneAgent(t *testing.T) {
 
 func TestAFullDiskInMidStreamWedgesNothing(t *testing.T) {
 	t.Parallel()
-	p := withAgent(t, "command", "echo Half.; gate go; printf Whole.")
+	p := withAgent(t, "command", "echo Half.; gate; printf Whole.")
 	f := p.follow("run", "doc.md", "--json")
 	p.awaitStatus("state", "captured")
 	p.inject("full 1 store")
-	p.openGate("go")
+	p.openGate()
 	r := f.result()
 	p.wantFailure(r, "failed", "the response is kept in")
 	_, file, _ := strings.Cut(r.get("error.message"), "kept in ")
@@ -329,10 +330,10 @@ func TestAgentsThatMeddle(t *testing.T) {
 			}
 			p.must("", "run", "doc.md")
 			p.ask("doc.md", "And *then*?  ")
-			p.script("echo Before.; gate go; " + c.deed + "; echo After.")
+			p.script("echo Before.; gate; " + c.deed + "; echo After.")
 			f := p.follow("run", "doc.md", "--json")
 			p.awaitStatus("state", "captured")
-			if p.openGate("go"); f.result().exit != 0 {
+			if p.openGate(); f.result().exit != 0 {
 				t.Fatal(f.printed())
 			}
 			for _, text := range []string{p.read("doc.md"), p.git("show", "HEAD:doc.md")} {
@@ -402,35 +403,6 @@ func TestAStashHoldsTheAnswerUntilItIsPopped(t *testing.T) {
 	p.awaitStatus("state", "idle")
 	p.wantStarts(2)
 	p.wantCommitted("Two.")
-}
-
-func TestPrettierChangesNothingThatMatters(t *testing.T) {
-	t.Parallel()
-	prettier := filepath.Join(npmFolder(t), "node_modules/.bin/prettier")
-	p := withAgent(t, "command", `printf '* *One*\n* __two__\n\n|a|b|\n|-|-|\n|long cell|x|\n\n***\n<!-- patch:status -->\n* done\n<!-- /patch:status -->\n'`)
-	format := func(args ...string) {
-		if out, err := p.command(prettier, args...).CombinedOutput(); err != nil {
-			t.Fatalf("%s", out)
-		}
-	}
-	p.must("", "new", "new/plain_name.md")
-	for n, title := range []string{"a_b __c__ *d*", "C# #", "#", "<b> & `x` [y]", `a\`} {
-		p.must("", "new", fmt.Sprintf("new/%d.md", n), "--title", title, "--prompt", "Why?\nAnd how?")
-	}
-	p.must("", "new", "new/agent.md", "--agent", "a")
-	format("--check", "new")
-
-	p.must("", "run", "doc.md")
-	format("--write", "doc.md")
-	if r := p.must("", "run", "doc.md"); r.get("no_changes") != "true" {
-		t.Fatalf("formatting started a turn: %v\n%s", r.fields, p.git("show"))
-	}
-	p.ask("doc.md", "And then?")
-	format("--write", "doc.md")
-	p.script("cat >~/prompt; echo Two.")
-	p.must("", "run", "doc.md")
-	p.wantCount(p.noted("prompt"), "```text\nAnd then?\n```", 1)
-	p.wantCount(p.read("doc.md"), "❯ ", 2)
 }
 
 // acpScript is an ACP agent that can resume, and asks before it acts if a prompt says "Ask".
@@ -515,32 +487,6 @@ func TestApprove(t *testing.T) {
 	p.wantCount(p.noted("chosen"), `"no"`, 1)
 	p.wantCommitted("Answer 1.")
 	p.wantCount(p.read("doc.md"), "Narration", 0)
-}
-
-func TestTheSDKsExampleAgentInATerminal(t *testing.T) {
-	t.Parallel()
-	p := withAgent(t, "acp", holdAlive+"exec node '"+npmFolder(t)+"/node_modules/@agentclientprotocol/sdk/dist/examples/agent.js'")
-	wantAllGone := p.watchProcesses()
-	tmux := p.startTmux("docsync run doc.md; cat")
-	p.awaitText(tmux.screen, "Type a number")
-	p.wantCount(tmux.screen(), "· Reading project files", 1)
-	p.wantCount(tmux.screen(), "new-host", 1)
-	tmux.run("send-keys", "1", "Enter")
-	p.awaitText(tmux.screen, "committed")
-	wantAllGone()
-	p.wantCommitted("Perfect!")
-	p.wantCount(p.read("doc.md"), "I'll help you", 0)
-}
-
-func TestATerminalShowsTheSilenceAndTakesCtrlC(t *testing.T) {
-	t.Parallel()
-	p := withAgent(t, "command", holdAlive+"sleep 600")
-	wantAllGone := p.watchProcesses()
-	tmux := p.startTmux("trap : INT; docsync run doc.md; cat")
-	p.awaitText(tmux.screen, "since the last output")
-	tmux.run("send-keys", "C-c")
-	p.awaitText(tmux.screen, "(cancelled)")
-	wantAllGone()
 }
 
 func TestRunAndRetrySurviveAKillAtEachStep(t *testing.T) {

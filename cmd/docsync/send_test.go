@@ -173,7 +173,7 @@ func TestSendSurvivesAKillAtEachStep(t *testing.T) {
 func withPane(t *testing.T) *tmuxServer {
 	p := withAgent(t, "command", `printf ready
 while read -r line; do
-	echo "$line" >>~/told; gate go
+	echo "$line" >>~/told; gate
 	set -- ${line#*to: }
 	"$1" preflight "$3" >>~/seen && echo From the pane. | "$1" "$2" "$3" "$4" "$5"
 done`)
@@ -192,7 +192,7 @@ func TestAnAgentInAPane(t *testing.T) {
 	s.kill()
 	f = s.follow("run", "doc.md")
 	s.awaitText(f.printed, "waiting for the agent")
-	if s.openGate("go"); f.result().exit != 0 {
+	if s.openGate(); f.result().exit != 0 {
 		t.Fatal(f.printed())
 	}
 	s.wantCount(s.noted("told"), "Please", 1)
@@ -204,4 +204,30 @@ func TestAnAgentInAPane(t *testing.T) {
 	s.run("kill-server")
 	s.wantFailure(s.try("", "retry", "doc.md"), "no_pane")
 	s.wantCommitted("From the pane.")
+}
+
+func TestTheSDKsExampleAgentInATerminal(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "acp", holdAlive+"exec node '"+npmFolder(t)+"/node_modules/@agentclientprotocol/sdk/dist/examples/agent.js'")
+	wantAllGone := p.watchProcesses()
+	tmux := p.startTmux("docsync run doc.md; cat")
+	p.awaitText(tmux.screen, "Type a number")
+	p.wantCount(tmux.screen(), "· Reading project files", 1)
+	p.wantCount(tmux.screen(), "new-host", 1)
+	tmux.run("send-keys", "1", "Enter")
+	p.awaitText(tmux.screen, "committed")
+	wantAllGone()
+	p.wantCommitted("Perfect!")
+	p.wantCount(p.read("doc.md"), "I'll help you", 0)
+}
+
+func TestATerminalShowsTheSilenceAndTakesCtrlC(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", holdAlive+"sleep 600")
+	wantAllGone := p.watchProcesses()
+	tmux := p.startTmux("trap : INT; docsync run doc.md; cat")
+	p.awaitText(tmux.screen, "since the last output")
+	tmux.run("send-keys", "C-c")
+	p.awaitText(tmux.screen, "(cancelled)")
+	wantAllGone()
 }

@@ -25,9 +25,6 @@ type run struct {
 	again       bool  // it is a retry
 	err         error // why the work failed, once done is closed
 
-	waiting int  // requests that the document does not count meanwhile; under its mutex
-	ending  bool // they count again; likewise
-
 	storing sync.Mutex // keeps the pieces in order
 	stored  int        // how much of the text the turn has
 	restart bool       // the turn's text was narration
@@ -134,7 +131,7 @@ func (r *run) answer(request agent.Request) error {
 			}
 			time.Sleep(batchPause)
 		case err := <-ended:
-			if r.handBack(); refusal != nil {
+			if refusal != nil {
 				return refusal
 			} else if err == nil {
 				return r.finish(turn.Session{Agent: r.agent, ID: result.Session})
@@ -146,13 +143,6 @@ func (r *run) answer(request agent.Request) error {
 			return err
 		}
 	}
-}
-
-// handBack leaves closeout to the requests that wait. If the document tried too, a signer that refuses would ask twice.
-func (r *run) handBack() {
-	r.doc.mu.Lock()
-	defer r.doc.mu.Unlock()
-	r.ending, r.doc.requests = true, r.doc.requests+r.waiting
 }
 
 // finish stores the end of a complete answer, or else keeps the answer in a file.

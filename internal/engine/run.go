@@ -92,19 +92,7 @@ func (r *request) run(again bool, result *ipc.TurnResult) error {
 	return err
 }
 
-// await waits for an agent. Meanwhile the document tends itself, so that a batch which an editor refused is tried again.
 func (r *request) await(running *run) error {
-	d := r.doc
-	lend := func(n int) {
-		d.mu.Lock()
-		defer d.mu.Unlock()
-		if !running.ending {
-			running.waiting, d.requests = running.waiting+n, d.requests-n
-		}
-	}
-	lend(1)
-	defer lend(-1)
-	d.wake()
 	select {
 	case <-running.done:
 		return nil

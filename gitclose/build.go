@@ -2,14 +2,16 @@ package gitclose
 
 import (
 	"bytes"
+	"compress/zlib"
 	"context"
+	"crypto/sha1"
+	"encoding/binary"
 	"fmt"
+	"io"
 	"sort"
 
 	"github.com/go-git/go-git/v5/plumbing"
-	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 	"github.com/go-git/go-git/v5/plumbing/object"
-	"github.com/go-git/go-git/v5/storage/memory"
 )
 
 // builder makes objects and returns their ids. They are in the repository once
@@ -29,7 +31,7 @@ type commitFields struct {
 
 func (r *Repository) builder() builder {
 	if r.sha1 {
-		return &goGitBuilder{git: gitBuilder{r}, objects: memory.NewStorage()}
+		return &goGitBuilder{git: gitBuilder{r}}
 	}
 	return gitBuilder{r}
 }
@@ -37,18 +39,16 @@ func (r *Repository) builder() builder {
 // goGitBuilder builds objects in memory, at the cost of one process for them all.
 type goGitBuilder struct {
 	git     gitBuilder
-	objects *memory.Storage
-	waiting []plumbing.Hash
+	waiting []*plumbing.MemoryObject
 }
 
 func (b *goGitBuilder) add(encode func(plumbing.EncodedObject) error) (string, error) {
-	encoded := b.objects.NewEncodedObject()
+	encoded := &plumbing.MemoryObject{}
 	if err := encode(encoded); err != nil {
 		return "", err
 	}
-	id, err := b.objects.SetEncodedObject(encoded)
-	b.waiting = append(b.waiting, id)
-	return id.String(), err
+	b.waiting = append(b.waiting, encoded)
+	return encoded.Hash().String(), nil
 }
 
 func (b *goGitBuilder) blob(_ context.Context, content []byte) (string, error) {
@@ -94,13 +94,33 @@ func (b *goGitBuilder) store(ctx context.Context) error {
 	if len(b.waiting) == 0 {
 		return nil
 	}
-	var pack bytes.Buffer
-	if _, err := packfile.NewEncoder(&pack, b.objects, false).Encode(b.waiting, 0); err != nil {
-		return err
+	data, err := pack(b.waiting)
+	if b.waiting = nil; err == nil {
+		_, err = b.git.run(ctx, call{args: []string{"unpack-objects", "-q"}, stdin: data})
 	}
-	b.waiting = nil
-	_, err := b.git.run(ctx, call{args: []string{"unpack-objects", "-q"}, stdin: pack.Bytes()})
 	return err
+}
+
+// pack follows gitformat-pack(5), and compresses nothing. go-git's encoder spends
+// half of a turn on compression, which git at once undoes.
+func pack(objects []*plumbing.MemoryObject) ([]byte, error) {
+	out := bytes.NewBuffer(binary.BigEndian.AppendUint32([]byte("PACK\x00\x00\x00\x02"), uint32(len(objects))))
+	stored, _ := zlib.NewWriterLevel(out, zlib.NoCompression)
+	for _, o := range objects {
+		out.WriteByte(0x80 | byte(o.Type())<<4 | byte(o.Size()&0xf))
+		out.Write(binary.AppendUvarint(nil, uint64(o.Size()>>4)))
+		out.Grow(int(o.Size() + o.Size()>>10 + 1024))
+		stored.Reset(out)
+		content, _ := o.Reader() // it is in memory
+		if _, err := io.Copy(stored, content); err != nil {
+			return nil, err
+		}
+		if err := stored.Close(); err != nil {
+			return nil, err
+		}
+	}
+	sum := sha1.Sum(out.Bytes())
+	return append(out.Bytes(), sum[:]...), nil
 }
 
 // gitBuilder has git make each object, for repositories that use SHA-256.

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/BurntSushi/toml"
 	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
@@ -101,7 +102,7 @@ func Load(env []string, commonDir string) (Settings, error) {
 	s := Settings{Commit: "branch"}
 	for _, file := range Files(env, commonDir) {
 		data, err := os.ReadFile(file)
-		if errors.Is(err, os.ErrNotExist) {
+		if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 			continue
 		}
 		if err == nil {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -214,6 +215,8 @@ func (e *Engine) tidy() {
 		dropped := len(e.documents) < before
 		e.mu.Unlock()
 		if dropped {
+			e.store.Shrink()
+			runtime.GC() // pooled buffers outlive one collection
 			debug.FreeOSMemory()
 		}
 	}

@@ -232,6 +232,9 @@ func (f *File) Report(peer Peer, method string, b ipc.Buffer) {
 	case "editor/close":
 		f.detach(e)
 	}
+	if n == 0 && e.force && e.saving == nil && (method == "editor/ready" || method == "editor/change") {
+		f.merged(e, e.base) // it declined to save the last time
+	}
 }
 
 // noteSave takes the file, just read, for the editor's own work.

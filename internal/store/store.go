@@ -128,6 +128,9 @@ func Corrupt(err error) bool {
 	return errors.Is(err, errCorrupt) || ok && (e.Code()&0xff == sqlite3.SQLITE_CORRUPT || e.Code()&0xff == sqlite3.SQLITE_NOTADB)
 }
 
+// Shrink gives back the memory of SQLite's cache.
+func (s *Store) Shrink() { _, _ = s.db.Exec("PRAGMA shrink_memory") }
+
 // Close closes the store.
 func (s *Store) Close() error { return s.db.Close() }
 

@@ -203,9 +203,15 @@ func (s *step) hasPrompt() bool {
 	if draft.Text() == live.Text() {
 		return true
 	}
-	align := patch.Align(draft, live)
-	gone := slices.ContainsFunc(s.Draft.Snapshot.Unanswered(), func(i int) bool { return !align.Kept(i) })
-	if gone && s.isHead() {
+	// A new line that was reworded, and then committed, is not gone.
+	exchange, _ := draft.Exchange()
+	asked, changed, deleted := s.Draft.Snapshot.Unanswered(), false, false
+	for _, run := range patch.Align(draft, live).Runs() {
+		if n, _ := slices.BinarySearch(asked, run.Old.Start); !run.Format && n < len(asked) && run.Old.Has(asked[n]) {
+			changed, deleted = true, deleted || run.New.Len() == 0 && exchange.Has(run.Old.Start)
+		}
+	}
+	if changed && s.isHead() && (deleted || s.Draft.Synced != nil && s.Draft.Synced.Text() == s.Past.Head().Text()) {
 		return s.hold(held("Run `git stash pop`, or let `docsync recover FILE` put the prompt back; `docsync cancel FILE` gives up.",
 			"the file is HEAD's version again and the prompt is gone, as after `git stash`"))
 	}

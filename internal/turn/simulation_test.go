@@ -345,7 +345,9 @@ func (s *simulation) takeTurn(n int) bool {
 	}
 	// Among equal lines, either may be the one that was typed since.
 	for i, l := range s.live {
-		since := slices.IndexFunc(s.live[:start], func(o line) bool { return o.author == person && !s.baseline.has(o.id) && words(o.text) == words(l.text) })
+		since := slices.IndexFunc(s.live[:start], func(o line) bool {
+			return o.author == person && !s.baseline.has(o.id) && words(o.text) == words(l.text)
+		})
 		if i > end && l.author == person && s.baseline.has(l.id) && !s.restored {
 			if since < 0 {
 				s.fail("%q is below its response", l.text)

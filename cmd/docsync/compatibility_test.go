@@ -1,0 +1,195 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"flag"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"docsync/internal/api"
+	"docsync/ipc"
+)
+
+var release = flag.Bool("release", false, "add today's names to testdata/released/names.txt, and make the store fixture if its format has none")
+
+const released = "../../testdata/released/"
+
+// TestNoReleasedNameDisappears guards the exported Go names, commands, flags, JSON fields and socket methods.
+func TestNoReleasedNameDisappears(t *testing.T) {
+	names := slices.Concat(goNames(t), commandNames(root()), socketNames(t))
+	data, _ := os.ReadFile(released + "names.txt")
+	promised := strings.Split(strings.TrimSpace(string(data)), "\n")
+	if *release {
+		promised = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(append(promised, names...)))), func(s string) bool { return s == "" })
+		if err := os.WriteFile(released+"names.txt", []byte(strings.Join(promised, "\n")+"\n"), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, name := range promised {
+		if !slices.Contains(names, name) {
+			t.Errorf("gone or changed: %s", name)
+		}
+	}
+}
+
+func goNames(t *testing.T) (names []string) {
+	for _, pkg := range []string{"patch", "repair", "snapshot", "gitclose", "watcher", "ipc"} {
+		files, _ := filepath.Glob("../../" + pkg + "/*.go")
+		for _, file := range slices.DeleteFunc(files, func(f string) bool { return strings.HasSuffix(f, "_test.go") }) {
+			parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, 0)
+			if err != nil {
+				t.Fatal(err)
+			}
+			ast.FileExports(parsed)
+			ast.Inspect(parsed, func(node ast.Node) bool {
+				for _, name := range declared(node) {
+					names = append(names, "go "+pkg+"."+name)
+				}
+				_, isFunc := node.(*ast.FuncDecl)
+				return !isFunc
+			})
+		}
+	}
+	return names
+}
+
+func declared(node ast.Node) (names []string) {
+	typesOf := func(list *ast.FieldList) (all []string) {
+		for i := 0; list != nil && i < len(list.List); i++ {
+			all = append(all, slices.Repeat([]string{types.ExprString(list.List[i].Type)}, max(1, len(list.List[i].Names)))...)
+		}
+		return all
+	}
+	switch n := node.(type) {
+	case *ast.FuncDecl:
+		if receiver := strings.TrimPrefix(strings.Join(typesOf(n.Recv), ""), "*"); receiver == "" || ast.IsExported(receiver) {
+			names = append(names, strings.TrimPrefix(fmt.Sprint(receiver, ".", n.Name, " ", typesOf(n.Type.Params), typesOf(n.Type.Results)), "."))
+		}
+	case *ast.ValueSpec:
+		for _, name := range n.Names {
+			names = append(names, name.Name)
+		}
+	case *ast.TypeSpec:
+		names = append(names, n.Name.Name)
+		if s, ok := n.Type.(*ast.StructType); ok {
+			for _, field := range s.Fields.List {
+				for _, name := range field.Names {
+					names = append(names, n.Name.Name+"."+name.Name+" "+types.ExprString(field.Type))
+				}
+			}
+		}
+	}
+	return names
+}
+
+func commandNames(cmd *cobra.Command) (names []string) {
+	names = append(names, "command "+cmd.CommandPath())
+	for _, alias := range cmd.Aliases {
+		names = append(names, "command docsync "+alias)
+	}
+	cmd.LocalFlags().VisitAll(func(f *pflag.Flag) { names = append(names, "flag "+cmd.CommandPath()+" --"+f.Name) })
+	for _, sub := range cmd.Commands() {
+		names = append(names, commandNames(sub)...)
+	}
+	return names
+}
+
+func socketNames(t *testing.T) (names []string) {
+	for _, m := range api.Methods {
+		names = append(append(names, "method "+m.Name), jsonNames("json "+m.Name+" ", m.Result)...)
+	}
+	for _, value := range []any{ipc.Params{}, ipc.Error{}, ipc.Endpoint{}, ipc.HelloParams{}, ipc.HelloResult{}, ipc.Buffer{}, ipc.OpenResult{},
+		ipc.EditorPatch{}, ipc.EditorRequest{}, ipc.Progress{}, ipc.WatchEvent{}} {
+		names = append(names, jsonNames("json "+reflect.TypeOf(value).Name()+" ", reflect.TypeOf(value))...)
+	}
+	p := newProject(t)
+	conn := p.openBuffer("a").connect().conn
+	for _, method := range []string{"hello", "editor/open", "editor/change", "editor/refused", "editor/saved", "editor/ready", "editor/close", "stop"} {
+		if e := ipc.AsError(conn.Call(t.Context(), method, nil, nil)); e == nil || e.Code != "unknown_method" {
+			names = append(names, "method "+method)
+		}
+	}
+	return names
+}
+
+func jsonNames(prefix string, of reflect.Type) (names []string) {
+	for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice {
+		of = of.Elem()
+	}
+	if of.Kind() != reflect.Struct || of == reflect.TypeFor[ipc.Error]() && !strings.HasSuffix(prefix, " Error ") {
+		return nil
+	}
+	for field := range of.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); field.Anonymous {
+			names = append(names, jsonNames(prefix, field.Type)...)
+		} else {
+			names = append(append(names, prefix+name), jsonNames(prefix+name+".", field.Type)...)
+		}
+	}
+	return names
+}
+
+// storeFixture makes a store with a finished turn, a receipt, and a response that is held.
+func storeFixture(t *testing.T, dir string) {
+	p := newProject(t)
+	p.write("doc.md", conversation("first"))
+	p.turn("doc.md", "One.")
+	p.must("", "patch", "doc.md", "status", "once", "--mode", "append", "--idempotency-key", "k")
+	p.ask("doc.md", "second")
+	p.must("", "preflight", "doc.md")
+	text := p.read("doc.md")
+	p.ask("doc.md", "```")
+	p.try("Two.", "respond", "doc.md", "--wait", "0s")
+	p.must("", "stop")
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	_, _ = zip.Write([]byte(p.read(".git/docsync/store.db")))
+	if zip.Close() != nil || os.MkdirAll(dir, 0o755) != nil || os.WriteFile(dir+"/store.db.gz", packed.Bytes(), 0o644) != nil || os.WriteFile(dir+"/doc.md", []byte(text), 0o644) != nil {
+		t.Fatal("cannot write", dir)
+	}
+}
+
+func TestReleasedStoresOpenWhole(t *testing.T) {
+	t.Parallel()
+	if _, err := os.Stat(released + "store-1"); *release && err != nil {
+		storeFixture(t, released+"store-1")
+	}
+	fixtures, _ := filepath.Glob(released + "store-*")
+	if len(fixtures) == 0 {
+		t.Fatal("no fixture")
+	}
+	for _, dir := range fixtures {
+		p := newProject(t)
+		text, _ := os.ReadFile(dir + "/doc.md")
+		packed, _ := os.ReadFile(dir + "/store.db.gz")
+		zip, err := gzip.NewReader(bytes.NewReader(packed))
+		if err != nil {
+			t.Fatal(err)
+		}
+		store, _ := io.ReadAll(zip)
+		p.write("doc.md", string(text))
+		p.write(".git/docsync/store.db", string(store))
+
+		p.await("the held response is committed", func() bool { return p.must("", "status", "doc.md").get("documents.0.state") == "idle" })
+		replay := p.must("", "patch", "doc.md", "status", "once", "--mode", "append", "--idempotency-key", "k")
+		p.expectOnce(p.git("show", "HEAD:doc.md"), "One.", "once", "❯ second", "Two.")
+		p.write("doc.md", string(text))
+		if replay.get("replayed") != "true" || p.must("", "log").get("event") != "turn_opened" || p.try("", "preflight", "doc.md").get("error.code") != "unsafe_drift" {
+			t.Errorf("%s has lost a receipt, its log or its snapshots", dir)
+		}
+	}
+}

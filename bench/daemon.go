@@ -11,7 +11,7 @@ import (
 
 // rest leaves a daemon alone, and adds a row for the memory that it then holds.
 func (r *run) rest(what string, daemon process) {
-	const pause, mostMiB = 20 * time.Second, 30
+	const pause, mostMiB = 35 * time.Second, 30 // it lets go of a document within 30 seconds
 	before := daemon.cpu()
 	select {
 	case <-time.After(pause):

@@ -31,6 +31,7 @@ var parts = []part{
 	{"idle", "the idle daemon", idleDaemon},
 	{"crowd", "200 documents at once", crowd},
 	{"editor", "a line's way to an editor", goBenchmark("./cmd/docsync", "LineToEditor", "200x")},
+	{"keystroke", "a keystroke's cost to the daemon", goBenchmark("./cmd/docsync", "Keystroke", "2000x")},
 	{"closeout", "gitclose beside git commit", goBenchmark("./gitclose", "Closeout", "51x")},
 	{"watchman", "the watcher beside Watchman (needs watchman)", goBenchmark("./watcher", "BesideWatchman", "1x")},
 	{"saves", "events for real editors' saves (needs vim and nvim)", goBenchmark("./watcher", "RealSaves", "100x")},

@@ -25,7 +25,7 @@ func TestNewThenTypeThenRun(t *testing.T) {
 func TestPromptDiffRetryAndCancel(t *testing.T) {
 	p, e, agent := midStream(t)
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 	e.keys(":Docsync retry<CR>")
 	p.answer(e, heading+"Better.\n")
 	same(t, "the buffer", e.text(), answered("Better.\n"))
@@ -46,7 +46,7 @@ func TestPromptKeyInInsertMode(t *testing.T) {
 	e.keys("GA one<F6>two<Esc>")
 	e.shows("Below. one")
 	e.until(`vim.fn.mode() == "n" and vim.fn.line(".") < 14 and vim.endswith(vim.fn.getline("."), "two")`)
-	checkUndo(e, start)
+	checkUndo(e)
 }
 
 func TestMessagesNeverPrompt(t *testing.T) {
@@ -65,14 +65,14 @@ func TestCommit(t *testing.T) {
 	p.run("sh", "-c", "docsync preflight plan.md && echo Because. | docsync respond plan.md --no-commit")
 	e.state("uncommitted")
 	e.keys(":Docsync commit<CR>")
-	e.said("docsync: committed")
+	e.saysCommitted()
 	same(t, "the commit", p.committed(), e.text())
 }
 
 func TestRefusalShowsARemedyThatWorks(t *testing.T) {
 	p, e, agent := midStream(t)
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 	p.put(document, start) // a stale save
 	eventually(t, "the reload", func() bool { return e.text() == start })
 	e.keys("GA<F5>")
@@ -178,7 +178,7 @@ func TestApprove(t *testing.T) {
 			e.keys(":Docsync approve<CR><CR>") // Enter away from an option grants nothing
 			e.expect(`vim.fn.search("make clean") > 0`, "true")
 			e.keys(keys)
-			e.said("docsync: committed")
+			e.saysCommitted()
 			e.shows("You chose " + choice + ".")
 		})
 	}

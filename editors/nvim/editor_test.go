@@ -184,20 +184,23 @@ func (e *editor) notices(text string) {
 	eventually(e.t, "a notice with "+text, func() bool { return strings.Contains(e.floats(), text) })
 }
 
-// said waits for a message, and clears the messages.
-func (e *editor) said(text string) {
+// saysCommitted waits for that message, and clears the messages.
+func (e *editor) saysCommitted() {
 	e.t.Helper()
-	e.until(fmt.Sprintf(`vim.fn.execute("messages"):find(%q, 1, true) ~= nil`, text))
+	e.until(`vim.fn.execute("messages"):find("docsync: committed") ~= nil`)
 	e.expect("vim.v.errmsg", "")
 	e.lua(`vim.cmd("messages clear")`)
 }
 
-// record has the global `sent` count the messages to the daemon by reason or method, and their bytes.
+// record has the global `sent` count the messages to the daemon by reason, by method or as "typed", and their bytes.
 func (e *editor) record() {
 	e.lua(`sent = setmetatable({}, { __index = function() return 0 end })
 		local encode = vim.json.encode
 		vim.json.encode = function(message)
 			local text, kind = encode(message), message.params and message.params.reason or message.method
+			if kind == "editor/change" and not message.params.patch then
+				kind = "typed"
+			end
 			if kind then
 				sent[kind], sent.bytes = sent[kind] + 1, sent.bytes + #text
 			end

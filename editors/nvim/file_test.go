@@ -13,7 +13,7 @@ import (
 func TestFileChangesUnderAnUnmodifiedBuffer(t *testing.T) {
 	p, e, agent := midStream(t, "set noautoread")
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 	e.keys("GA")
 	e.lua("")
 	changed := strings.Replace(p.file(), "Above.", "An agent\nwas here.", 1)
@@ -23,7 +23,7 @@ func TestFileChangesUnderAnUnmodifiedBuffer(t *testing.T) {
 	same(t, "the buffer", e.text(), strings.Replace(changed, "Below.", "Below. mine", 1))
 	e.expect(`vim.o.autoread, vim.fn.execute("setlocal autoread?"):find("--", 1, true) ~= nil`, "false true")
 	checkSave(p, e, "\n")
-	checkUndo(e, start)
+	checkUndo(e)
 }
 
 func TestFileChangesUnderAModifiedBuffer(t *testing.T) {
@@ -42,7 +42,7 @@ func TestFileChangesUnderAModifiedBuffer(t *testing.T) {
 			e.write("ne")
 			same(t, "the buffer", e.text(), strings.NewReplacer("Above.", c.want, "Below.", "Below. mine").Replace(start))
 			checkSave(p, e, "\n")
-			checkUndo(e, start)
+			checkUndo(e)
 		})
 	}
 }
@@ -53,7 +53,7 @@ func TestAgentEditsTheFileInMidStream(t *testing.T) {
 	p.put(document, strings.Replace(p.file(), "Above.", "An agent\nwas here.", 1))
 	say(agent, lines(2, 9))
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 	same(t, "the buffer", e.text(), strings.NewReplacer("Above.", "An agent\nwas here.", "Below.", "Below. mine").Replace(answered(lines(1, 9))))
 	checkSave(p, e, "\n")
 }
@@ -62,7 +62,7 @@ func TestFileRewrittenWithTheSameBytes(t *testing.T) {
 	p, e, agent := midStream(t)
 	p.put(document, p.file())
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 	checkSave(p, e, "\n")
 }
 
@@ -77,7 +77,7 @@ func TestConflictWaitsForThePerson(t *testing.T) {
 	e.notices("either save over the file or reload it")
 	same(t, "the file", p.file(), theirs)
 	e.keys(":silent write!<CR>")
-	e.said("docsync: committed")
+	e.saysCommitted()
 	same(t, "the file", p.file(), strings.Replace(answered(lines(1, 2)), "Below.", "Below. mine", 1))
 }
 
@@ -107,7 +107,7 @@ func TestSavesRunNoFormatter(t *testing.T) {
 	p, e, agent := midStream(t, `autocmd BufWritePre *.md %s/ \+$//e`)
 	e.keys("GA ")
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 	same(t, "the file", p.file(), strings.Replace(answered(lines(1, 1)), "Below.", "Below. ", 1))
 }
 
@@ -122,19 +122,22 @@ func TestPatchWaitsForAFormatterOnSave(t *testing.T) {
 	e.keys(":silent write<CR>")
 	say(agent, lines(2, 3))
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 	same(t, "the buffer", e.text(), answered(lines(1, 3)))
 }
 
 func TestReloadInMidStream(t *testing.T) {
-	for name, setting := range map[string]string{"plain": "", "with autocommands that wait": "autocmd BufReadPre,BufReadPost * sleep 1m"} {
+	for name, setting := range map[string]string{"plain": "", "with autocommands that wait": "autocmd BufReadPre,BufReadPost * lua vim.wait(5)"} {
 		t.Run(name, func(t *testing.T) {
 			_, e, agent := midStream(t, setting)
+			e.record()
 			e.keys(":silent edit!<CR>")
+			e.until(`sent["editor/open"] > 0`)
 			say(agent, lines(2, 3))
 			agent.Close()
-			e.said("docsync: committed")
+			e.saysCommitted()
 			same(t, "the buffer", e.text(), answered(lines(1, 3)))
+			e.expect(`sent.typed, sent["editor/open"]`, "0 1")
 		})
 	}
 }
@@ -202,7 +205,7 @@ func TestEndOfTheFile(t *testing.T) {
 			e.shows("One.")
 			say(agent, "Two.\n")
 			agent.Close()
-			e.said("docsync: committed")
+			e.saysCommitted()
 			same(t, "the file", strings.TrimRight(p.file(), "\n")+"\n", strings.TrimSuffix(c.text, "\n")+reply)
 			same(t, "the commit", p.committed(), p.file())
 		})
@@ -223,4 +226,11 @@ func TestInstallReplacesAnOlderCopy(t *testing.T) {
 	e.expect(`vim.fn.expand("%:t")`, "docsync.txt")
 	e.lua(`vim.cmd.helptags(...)`, filepath.Join(dir, "doc"))
 	same(t, "doc/tags", string(must(os.ReadFile("doc/tags"))), string(must(os.ReadFile(filepath.Join(dir, "doc", "tags")))))
+}
+
+func TestLoadsFromTheRuntimePath(t *testing.T) {
+	p := newProject(t, start)
+	e := p.editor(document, "set noloadplugins packpath=")
+	e.lua(`vim.opt.rtp:append(...); vim.cmd.runtime("plugin/docsync.lua")`, must(os.Getwd()))
+	e.state("idle")
 }

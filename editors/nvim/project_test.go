@@ -151,7 +151,7 @@ func (p *project) answer(e *editor, text string) {
 	agent := p.agent()
 	say(agent, text)
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 }
 
 func say(agent io.Writer, text string) { must(io.WriteString(agent, text)) }

@@ -23,7 +23,7 @@ func TestOneKeyGivesAStreamedCommittedAnswer(t *testing.T) {
 	e.state("script: answering")
 	say(agent, lines(2, 2))
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 	e.state("idle")
 	same(t, "the buffer", e.text(), answered(lines(1, 2)))
 	same(t, "the commit", p.committed(), e.text())
@@ -67,7 +67,7 @@ func typeDuring(e *editor, agent io.Writer, midway func()) string {
 }
 
 // checkUndo walks the whole history. Each state must be well formed, and both ends exact.
-func checkUndo(e *editor, first string) {
+func checkUndo(e *editor) {
 	e.t.Helper()
 	last := e.text()
 	for e.keys("<Esc>"); e.eval("vim.fn.undotree().seq_cur") != "0"; {
@@ -79,7 +79,7 @@ func checkUndo(e *editor, first string) {
 			e.t.Fatal("an undo left:\n" + text)
 		}
 	}
-	same(e.t, "the text after undoing everything", e.text(), first)
+	same(e.t, "the text after undoing everything", e.text(), start)
 	e.keys("999<C-r>")
 	same(e.t, "the text after redoing everything", e.text(), last)
 }
@@ -102,10 +102,10 @@ func TestTypingDuringAStream(t *testing.T) {
 			agent := p.agent()
 			want := typeDuring(e, agent, func() {})
 			agent.Close()
-			e.said("docsync: committed")
+			e.saysCommitted()
 			same(t, "the buffer", e.text(), want)
 			same(t, "the commit", p.committed(), strings.ReplaceAll(answered(lines(1, 200)), "\n", eol))
-			checkUndo(e, start)
+			checkUndo(e)
 			checkSave(p, e, eol)
 		})
 	}
@@ -130,7 +130,7 @@ func TestTypingThroughAnInterruption(t *testing.T) {
 			finish()
 			same(t, "the buffer", e.text(), want)
 			same(t, "the commit", p.committed(), answered(lines(1, 200)))
-			checkUndo(e, start)
+			checkUndo(e)
 			checkSave(p, e, "\n")
 		})
 	}
@@ -203,7 +203,7 @@ func TestStreamIntoAHiddenBuffer(t *testing.T) {
 			e.keys("<Esc>" + keys[1])
 			e.expect(`vim.fn.getline(".")`, "Below. mine")
 			same(t, "the buffer", e.text(), strings.Replace(answered(lines(1, 200)), "Below.", "Below. mine", 1))
-			checkUndo(e, start)
+			checkUndo(e)
 			checkSave(p, e, "\n")
 		})
 	}
@@ -229,9 +229,9 @@ func TestPatchWaitsForAHalfDoneCommand(t *testing.T) {
 			e.until("sent.busy > 0")
 			e.keys(c.end)
 			agent.Close()
-			e.said("docsync: committed")
+			e.saysCommitted()
 			same(t, "the buffer", e.text(), strings.Replace(answered(lines(1, 200)), "Below.", c.want, 1))
-			checkUndo(e, start)
+			checkUndo(e)
 			checkSave(p, e, "\n")
 		})
 	}
@@ -242,10 +242,10 @@ func TestStreamGoesOnDuringAChangeCommand(t *testing.T) {
 	e.keys("G0<C-v><Esc>cwUn")
 	say(agent, lines(2, 3))
 	agent.Close()
-	e.said("docsync: committed")
+	e.saysCommitted()
 	e.keys("der<Esc>")
 	same(t, "the buffer", e.text(), strings.Replace(answered(lines(1, 3)), "Below.", "Under.", 1))
-	checkUndo(e, start)
+	checkUndo(e)
 }
 
 func TestOneUndoTakesOutTheResponse(t *testing.T) {
@@ -261,7 +261,7 @@ func TestOneUndoTakesOutTheResponse(t *testing.T) {
 				e.shows(line(n))
 			}
 			agent.Close()
-			e.said("docsync: committed")
+			e.saysCommitted()
 			e.keys("<Esc>u")
 			same(t, "the buffer after one undo", e.text(), start)
 

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import type { Conversation } from "./conversation";
 import { inform, plain } from "./messages";
 import { docsync } from "./program";
-import { Refusal, type Status, type TurnResult } from "./protocol";
+import { problemOf, Refusal, type Status, type TurnResult } from "./protocol";
 import { tabsOf } from "./workbench";
 
 /** Read-only pages, for diffs and permission requests. */
@@ -39,8 +39,10 @@ async function takeTurn(conversation: Conversation, command: "run" | "retry"): P
   try {
     tell(await conversation.call<TurnResult>(command, { agent: conversation.agent }));
   } catch (error) {
-    if (error instanceof Refusal && error.problem.code === "no_agent") conversation.agent = undefined;
-    if (!(error instanceof Refusal && error.problem.code === "cancelled")) throw error;
+    const { code } = problemOf(error);
+    if (code === "no_agent") conversation.agent = undefined;
+    // A held response lands by itself, and the status bar says what it waits for.
+    if (code !== "cancelled" && !(code === "held" && conversation.status.state === "captured")) throw error;
   }
 }
 

@@ -73,8 +73,8 @@ export class Conversation implements Listener, Observer {
     this.disposed = true;
     clearTimeout(this.retry);
     // A daemon that is not told waits for this editor for as long as it runs.
-    if (this.mirror.claimed && !this.attached) await this.connect().then((socket) => this.mirror.open(socket)).catch(() => undefined);
-    await this.mirror.close();
+    if (this.mirror.claimed && !this.attached) await this.connect().catch(() => undefined);
+    await this.mirror.close(this.socket);
     this.socket?.close();
   }
 

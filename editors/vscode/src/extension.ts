@@ -118,7 +118,10 @@ export function activate(context: vscode.ExtensionContext): void {
       conversation.selections = selections;
       void conversation.mirror.ready(); // no event says that an editor has stopped being read-only
     }),
-    window.onDidChangeActiveTextEditor(update),
+    window.onDidChangeActiveTextEditor((editor) => {
+      if (editor) void conversations.get(editor.document)?.mirror.ready();
+      update();
+    }),
   );
   probeAll();
 }

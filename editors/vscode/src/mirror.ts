@@ -91,8 +91,9 @@ export class Mirror {
     });
   }
 
-  close(): Promise<void> {
-    return this.inTurn(() => this.release());
+  /** Takes the current connection, since the one that opened the document may be lost. */
+  close(socket: Socket | undefined): Promise<void> {
+    return this.inTurn(() => this.release(socket));
   }
 
   flush(): Promise<void> {
@@ -111,12 +112,14 @@ export class Mirror {
       if (force && plainSave(this.document)) await overwrite(this.document, save);
       else if (isModified(this.document)) await save();
       await this.report();
+      if (this.saves > before) return;
+      this.busy = true;
       // Success would have the daemon take any change to the file for this editor's own.
-      if (this.saves === before) throw new Error("the document was not saved");
+      throw new Error("the document was not saved");
     });
   }
 
-  /** Tells a daemon that was refused as busy to try again. */
+  /** Tells a daemon that was refused a patch or a save to try again. */
   ready(): Promise<void> {
     return this.inTurn(() => {
       if (this.busy) this.notify("editor/ready");
@@ -191,14 +194,14 @@ export class Mirror {
     const hidden = () => !editorOf(this.document);
     if (hidden() && !this.edited && isModified(this.document)) await plainSave(this.document)?.();
     await roundTrip();
-    if (!hidden() || isModified(this.document)) return;
-    await this.release();
+    if (!hidden() || isModified(this.document) || !this.socket?.open) return;
+    await this.release(this.socket);
     this.observer.released();
   }
 
-  private async release(): Promise<void> {
+  private async release(socket: Socket | undefined): Promise<void> {
     await this.report();
-    this.notify("editor/close");
+    if (this.claimed) socket?.notify("editor/close", { path: this.document.fileName, editor: instance });
     this.socket = undefined;
     this.last = null;
   }

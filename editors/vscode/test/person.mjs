@@ -1,5 +1,6 @@
 // What a person does and sees in the window. All input is key events.
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { until } from "./rig.mjs";
@@ -64,21 +65,21 @@ export class Person {
 
   async save() {
     await this.press("Control+s");
-    await until(async () => !(await this.modified()));
+    await this.saved();
+  }
+
+  saved() {
+    return until(async () => !(await this.modified()));
   }
 }
 
-export const front = "---\nagent_doc_session: SESSION\nagent_doc_format: template\n---\n\n";
-
 /** A conversation's file, and what the daemon and git have of it. */
 export class Document {
-  static count = 0;
-
   constructor(rig, name) {
     this.rig = rig;
     this.name = name;
     this.path = join(rig.repo, name);
-    this.front = front.replace("SESSION", `00000000-0000-4000-8000-${String(++Document.count).padStart(12, "0")}`);
+    this.front = `---\nagent_doc_session: ${randomUUID()}\nagent_doc_format: template\n---\n\n`;
   }
 
   file = () => fs.readFileSync(this.path, "utf8");

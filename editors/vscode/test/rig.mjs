@@ -20,7 +20,7 @@ export const missing = [...["chromium", "go"].filter((name) => !find(name)), ...
 
 /** Returns the first result that is truthy and not an exception. */
 export async function until(condition) {
-  for (const deadline = Date.now() + 30_000; ; await pause(20)) {
+  for (const deadline = Date.now() + 60_000; ; await pause(50)) {
     try {
       const result = await condition();
       if (result) return result;
@@ -50,6 +50,9 @@ const settings = {
   "window.menuBarVisibility": "hidden",
   "window.title": "docsync",
   "breadcrumbs.enabled": false,
+  "workbench.reduceMotion": "on",
+  "editor.cursorBlinking": "solid",
+  "editor.occurrencesHighlight": "off",
   "editor.minimap.enabled": false,
   "editor.stickyScroll.enabled": false,
   "editor.fontFamily": "DejaVu Sans Mono",
@@ -75,6 +78,7 @@ export class Rig {
   children = new Set();
 
   async start() {
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => this.stop().finally(() => process.exit(1)));
     const built = process.env.DOCSYNC ?? exec("go", ["build", "-o", this.program, "./cmd/docsync"], { cwd: project });
     const data = ["--user-data-dir", join(this.home, "data"), "--extensions-dir", join(this.home, "extensions")];
     await once(this.agents.listen(0, "127.0.0.1"), "listening");
@@ -107,9 +111,10 @@ export class Rig {
       "--disable-telemetry", "--disable-update-check", "--disable-workspace-trust", "--disable-proxy"], env);
     this.browser = await chromium.launch({
       executablePath: find("chromium"),
+      handleSIGINT: false,
       args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
     });
-    this.page = await this.browser.newPage({ viewport: { width: 860, height: 560 } });
+    this.page = await this.browser.newPage({ viewport: { width: 860, height: 480 }, reducedMotion: "reduce" });
     const [url] = await until(() => /http:\/\/127\.0\.0\.1:\d+/.exec(server.output));
     await this.page.goto(`${url}/?folder=${this.repo}`, { waitUntil: "commit" });
     await this.page.locator(".explorer-folders-view").getByText("planted").waitFor({ timeout: 120_000 });

@@ -51,10 +51,9 @@ func TestPromptKeyInInsertMode(t *testing.T) {
 
 func TestMessagesNeverPrompt(t *testing.T) {
 	e := newProject(t, start).open()
-	e.lua(`for _ = 1, 3 do
-		require("docsync.show").say(("長い\n"):rep(99))
-		require("docsync.show").notice(("長い\n"):rep(99))
-	end`)
+	e.lua(`local show, text = require("docsync.show"), ("長い\n"):rep(99)
+		vim.schedule(function() show.notice(text); show.say(text); show.say("two"); show.say(text); said = true end)`)
+	e.until("said == true")
 	e.keys("<CR>")
 	e.expect(`vim.fn.line(".")`, "2")
 }

@@ -230,7 +230,7 @@ func TestInstallReplacesAnOlderCopy(t *testing.T) {
 
 func TestLoadsFromTheRuntimePath(t *testing.T) {
 	p := newProject(t, start)
-	e := p.editor(document, "set noloadplugins packpath=")
+	e := p.editor(document, "set noloadplugins packpath= statusline=")
 	e.lua(`vim.opt.rtp:append(...); vim.cmd.runtime("plugin/docsync.lua")`, must(os.Getwd()))
 	e.state("idle")
 }

@@ -33,7 +33,6 @@ function M.say(text)
   while text ~= "" and vim.fn.strdisplaywidth(text) >= vim.v.echospace do
     text = vim.fn.strcharpart(text, 0, vim.fn.strchars(text) - 1)
   end
-  vim.cmd.redraw() -- or it would go below a message that is still there
   vim.notify(text)
 end
 

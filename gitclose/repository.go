@@ -121,11 +121,14 @@ func discover(ctx context.Context, dir string, env []string) (*Repository, error
 	for _, question := range questions {
 		args = append(args, question...)
 	}
-	out, err := r.line(ctx, args...)
+	var out string
+	err := together(func() (err error) {
+		if out, err = r.line(ctx, args...); err != nil {
+			return openError(dir, err)
+		}
+		return nil
+	}, func() error { return r.checkVersion(ctx) })
 	if err != nil {
-		return nil, openError(dir, err)
-	}
-	if err := r.checkVersion(ctx); err != nil {
 		return nil, err
 	}
 	answers := strings.Split(out, "\n")

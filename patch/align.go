@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"cmp"
 	"sort"
 	"strings"
 )
@@ -43,6 +44,7 @@ func Align(old, new *Document) *Alignment {
 // sharedMarkers pairs the markers that the two documents have in common.
 func sharedMarkers(old, new *Document) []pair {
 	list := func(d *Document) (lines []int32, keys []string) {
+		d = cmp.Or(d.source, d)
 		for i, t := range d.traits {
 			if t&structural != 0 {
 				lines, keys = append(lines, int32(i)), append(keys, d.key(i))

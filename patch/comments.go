@@ -5,7 +5,7 @@ import "strings"
 // Visible returns the document as an agent is shown it: the same lines under
 // the same numbers, with boundaries, ordinary HTML comments and "[//]: # (…)"
 // lines emptied. A comment that is never closed stays, so it hides no prompt.
-// The result is for reading and comparing, not for editing.
+// The result is for reading and comparing, not for editing; [Align] still splits it at its boundary.
 func (d *Document) Visible() *Document {
 	d.visibleOnce.Do(func() {
 		var out strings.Builder
@@ -27,7 +27,7 @@ func (d *Document) Visible() *Document {
 				v.traits[i] = t
 			}
 		}
-		d.visible = v
+		d.visible, v.source = v, d
 	})
 	return d.visible
 }

@@ -37,6 +37,7 @@ type Document struct {
 
 	visibleOnce sync.Once
 	visible     *Document
+	source      *Document // what this is the visible text of, if anything
 }
 
 // Parse reads any text; [Document.Err] says whether its markers are sound.

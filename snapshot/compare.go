@@ -70,11 +70,19 @@ func (s Snapshot) Baseline(live repair.Repaired, asked []int) Baseline {
 	}
 	if b.Changed = b.Changed || deleted && !s.lostWholeTurns(doc); b.Changed {
 		b.Prompts = b.Draft.Prompts()
-		before := shown(s.doc, s.unanswered)
+		before, split := shown(s.doc, s.unanswered)
+		after, splitAfter := shown(doc, nil)
 		if s.whole {
 			before = nil
 		}
-		b.Diff = unified(before, shown(doc, nil))
+		if s.whole || s.doc.ID() != doc.ID() {
+			split, splitAfter = 0, 0
+		}
+		runs := patch.Diff(before[:split], after[:splitAfter])
+		for _, r := range patch.Diff(before[split:], after[splitAfter:]) {
+			runs = append(runs, patch.Run{Old: patch.Span{Start: split + r.Old.Start, End: split + r.Old.End}, New: patch.Span{Start: splitAfter + r.New.Start, End: splitAfter + r.New.End}})
+		}
+		b.Diff = unified(before, after, runs)
 	}
 	return b
 }
@@ -204,21 +212,25 @@ func (s Snapshot) Visible() string {
 	return out.String()
 }
 
-// shown lists the lines that a diff compares, less some that are given in order.
-func shown(d *patch.Document, without []int) []string {
-	visible := d.Visible()
-	lines := make([]string, 0, d.Len())
+// shown lists the lines that a diff compares, less some that are given in
+// order, and says how many of them stand above the last boundary.
+func shown(d *patch.Document, without []int) (lines []string, above int) {
+	visible, boundaries := d.Visible(), d.Boundaries()
+	lines = make([]string, 0, d.Len())
 	for i := range d.Len() {
+		if len(boundaries) > 0 && boundaries[len(boundaries)-1].Line == i {
+			above = len(lines)
+		}
 		if len(without) > 0 && without[0] == i {
 			without = without[1:]
 		} else if visible.Words(i) != "" || d.Words(i) == "" {
 			lines = append(lines, bare(visible, i))
 		}
 	}
-	return lines
+	return lines, above
 }
 
-func unified(old, new []string) string {
+func unified(old, new []string, runs []patch.Run) string {
 	const context = 3
 	var out strings.Builder
 	write := func(sign byte, lines []string) {
@@ -231,7 +243,6 @@ func unified(old, new []string) string {
 	where := func(start, end int) string {
 		return fmt.Sprintf("%d,%d", start+min(1, end-start), end-start)
 	}
-	runs := patch.Diff(old, new)
 	if len(runs) > 0 {
 		out.WriteString("--- snapshot\n+++ document\n")
 	}

@@ -1,45 +1,63 @@
 package snapshot
 
 import (
+	"slices"
 	"strings"
 
 	"docsync/patch"
 )
 
 // Merge returns what closeout commits: the snapshot, with every edit that both
-// the committed version and the live text have gained. So nothing is committed
-// that was only typed, and nothing that someone committed is taken back.
-// before is what was committed when the snapshot was last in step with git.
+// the committed version and the live text have gained, as it was committed. So
+// nothing is committed that was only typed, and nothing that someone committed
+// is taken back. before is what was committed when the snapshot was last in step with git.
 func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 	if head == nil || live.Text() == s.doc.Text() || before != nil && before.Text() == head.Text() {
 		return s.doc
 	}
 	mine, theirs, now := lines(s.doc), lines(head), lines(live)
-	toHead := patch.Diff(mine, theirs)
-	// An added line counts as committed only if head's copy of it is itself an addition.
-	addedInHead, goneFromHead := make([]bool, len(theirs)), make([]bool, len(mine))
-	for _, run := range toHead {
+	addedInHead, goneFromHead, drifted := make([]bool, len(theirs)), make([]bool, len(mine)), make([]bool, len(now)+1)
+	for _, run := range patch.Diff(mine, theirs) {
 		fill(addedInHead, run.New)
 		fill(goneFromHead, run.Old)
 	}
-	committed := make([]bool, len(now))
-	same(theirs, now, func(i, j int) { committed[j] = addedInHead[i] })
-	wasCommitted := make([]bool, len(mine))
+	drift := patch.Diff(mine, now)
+	for _, run := range drift {
+		fill(drifted, run.New)
+	}
+	wasCommitted, old := make([]bool, len(mine)), make([]bool, len(theirs))
 	if before != nil {
 		same(lines(before), mine, func(_, j int) { wasCommitted[j] = true })
+		same(lines(before), theirs, func(_, j int) { old[j] = true })
+	}
+
+	// committed holds, for each line that live has gained, what head has in its place.
+	committed := make([]string, len(now)+1)
+	same(theirs, now, func(i, j int) {
+		if addedInHead[i] && drifted[j] && !isBoundary(live, j) {
+			committed[j] = live.Line(j) + "\n"
+		}
+	})
+	for _, run := range patch.Diff(theirs, now) {
+		var changedSince strings.Builder
+		for i := run.Old.Start; i < run.Old.End; i++ {
+			if addedInHead[i] && !old[i] && !isBoundary(head, i) {
+				changedSince.WriteString(head.Line(i) + "\n")
+			}
+		}
+		if n := slices.Index(drifted[run.New.Start:run.New.End], true); n >= 0 {
+			committed[run.New.Start+n] = changedSince.String()
+		} else if above := run.New.Start - 1; above >= 0 && committed[above] != "" {
+			committed[above] += changedSince.String()
+		} else if committed[run.New.End] != "" {
+			committed[run.New.End] = changedSince.String() + committed[run.New.End]
+		}
 	}
 
 	var edits []patch.Edit
-	for _, run := range patch.Diff(mine, now) {
-		var text strings.Builder
-		replaced := false
-		for j := run.New.Start; j < run.New.End; j++ {
-			if committed[j] && !isBoundary(live, j) {
-				text.WriteString(live.Line(j) + "\n")
-				replaced = replaced || live.Words(j) != ""
-			}
-		}
-		edit := patch.Edit{Line: run.Old.Start}
+	for _, run := range drift {
+		text := strings.Join(committed[run.New.Start:run.New.End], "")
+		edit, replaced := patch.Edit{Line: run.Old.Start}, strings.TrimSpace(text) != ""
 		for i := run.Old.Start; i < run.Old.End; i++ {
 			if goneFromHead[i] && (wasCommitted[i] || replaced) && !isBoundary(s.doc, i) {
 				edit.Delete++
@@ -47,7 +65,7 @@ func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 				edits, edit = append(edits, edit), patch.Edit{Line: i + 1}
 			}
 		}
-		edit.Text = text.String()
+		edit.Text = text
 		edits = append(edits, edit)
 	}
 	return s.doc.Apply(edits)

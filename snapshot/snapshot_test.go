@@ -68,6 +68,8 @@ func TestWhatStartsATurn(t *testing.T) {
 		{"note", "notes", ""},
 		{"2*3", "23", ""},
 		{"2*3", "2*4|Why?", "Why?"},
+		{"2*3|@1", "@1|New?", "New?"},
+		{"2*3|@1", "@1|2*3", "2*3"},
 		{"@1", "@1|go||<!-- aside -->|go", "go|||go"},
 	} {
 		live := strings.Replace(old, c[0], c[1], 1)
@@ -94,6 +96,9 @@ func TestMergeKeepsWhatWasCommittedAndNothingElse(t *testing.T) {
 		{"an edit that the live text lacks", "A|b|<|@1|>", "a|b|<|❯ go|Re|go|@2|typed|>", snapshot},
 		{"the prompt committed, its twin typed", "a|b|<|@1|go|>", "a|b|<|❯ go|Re|go|@2|go|>", snapshot},
 		{"typing committed", "a|b|<|@1|go|typed|>", "a|b|<|❯ go|Re|go|@2|typed|more|>", "a|b|<|❯ go|Re|go|@2|typed|>"},
+		{"a committed line reworded since", "a|new|b|<|@1|>", "a|newer|b|<|❯ go|Re|go|@2|>", "a|new|b|<|❯ go|Re|go|@2|>"},
+		{"a committed block cut since", "a|x|y|z|b|<|@1|>", "a|y|b|<|❯ go|Re|go|@2|>", "a|x|y|z|b|<|❯ go|Re|go|@2|>"},
+		{"committed typing carried on", "a|b|<|@1|go|ty|>", "a|b|<|❯ go|Re|go|@2|typed|>", "a|b|<|❯ go|Re|go|@2|ty|>"},
 		{"the prompt deleted since", "A|b|<|@1|>", "A|b|<|Re|@2|>", "A|b|<|❯ go|Re|go|@2|>"},
 	} {
 		if got := Restore(doc(snapshot), nil, false).Merge(doc(before), doc(c.head), doc(c.live)); got.Text() != doc(c.want).Text() {

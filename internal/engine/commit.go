@@ -20,10 +20,10 @@ import (
 // errStale says that someone committed the document meanwhile, so closeout must look again.
 var errStale = errors.New("stale")
 
-// files lists what a commit changes: the document, and the name that it had before.
+// files lists what a commit changes: the document, and the name that it had before, unless git has both.
 func (d *document) files(c *turn.Commit) []ipc.File {
 	files := []ipc.File{{Path: d.path(), Content: d.state.Encoding.Encode(c.Text.Text())}}
-	if from := d.state.RenamedFrom; from != "" {
+	if from := d.state.RenamedFrom; from != "" && c.New {
 		if _, err := os.Lstat(d.engine.tree.Path(from)); err != nil {
 			files = append(files, ipc.File{Path: from, Remove: true})
 		}
@@ -41,7 +41,7 @@ func (d *document) commit(p *past, c *turn.Commit, stage bool) (turn.Closed, err
 	if len(settings.CommitCheck) > 0 {
 		env := append(slices.Clip(p.env), "DOCSYNC_PATH="+p.name)
 		if err := workspace.Run(p.ctx, tree.Root, env, []byte(c.Text.Text()), settings.CommitCheck...); err != nil {
-			return closed, ipc.Errorf("commit_check_failed", "Take what it objects to out of the document, then run the next turn, which commits both. If the check is at fault, correct commit_check and run `docsync commit FILE`.",
+			return closed, ipc.Errorf("commit_check_failed", "Take what it objects to out of the document, then run the next turn, which commits both; if that starts none, run `docsync recover FILE --accept`. If the check is at fault, correct commit_check and run `docsync commit FILE`.",
 				"commit_check refused the text: %v", err)
 		}
 	}

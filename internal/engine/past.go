@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"docsync/gitclose"
@@ -77,6 +79,21 @@ func (p *past) at(rev string) (*patch.Document, error) {
 func (p *past) Head() *patch.Document {
 	doc, err := p.at("HEAD")
 	p.fail(err)
+	return doc
+}
+
+// Branch is "" for a detached HEAD, and the same for all branches under reftable.
+func (p *past) Branch() string {
+	if p.repo == nil {
+		return ""
+	}
+	head, _ := os.ReadFile(filepath.Join(p.repo.GitDir, "HEAD"))
+	_, branch, _ := strings.Cut(strings.TrimSpace(string(head)), "ref: ")
+	return branch
+}
+
+func (p *past) Stashed() *patch.Document {
+	doc, _ := p.at("refs/stash")
 	return doc
 }
 

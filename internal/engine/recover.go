@@ -111,24 +111,9 @@ func (e *Engine) settle(ctx context.Context, c Call) error {
 // Forget erases what is stored of a document, and lists the commits that still hold its text.
 func (e *Engine) Forget(ctx context.Context, c Call) (result ipc.ForgetResult, err error) {
 	err = e.once(ctx, c, "forget", &result, &result.Receipt, func(r *request) error {
-		d := r.doc
-		if running := d.running(); running != nil {
-			running.cancel(errCancelled)
-			<-running.done
-		}
-		if err := d.acquire(ctx); err != nil {
-			return err
-		}
-		defer d.unlock()
 		result.Commits = []ipc.Commit{}
-		for _, path := range []string{r.Path, d.state.RenamedFrom} {
-			if path == "" {
-				continue
-			}
-			if err := os.RemoveAll(e.refusedDir(path)); err != nil {
-				return err
-			}
-			if e.tree.Repo == nil {
+		for _, path := range []string{r.Path, r.doc.published.Load().RenamedFrom} {
+			if path == "" || e.tree.Repo == nil {
 				continue
 			}
 			commits, err := e.tree.Repo.WithEnv(c.Env).History(ctx, path)
@@ -139,11 +124,31 @@ func (e *Engine) Forget(ctx context.Context, c Call) (result ipc.ForgetResult, e
 				result.Commits = append(result.Commits, ipc.Commit{Commit: commit})
 			}
 		}
-		if err := d.record.Forget(); err != nil {
-			return err
-		}
-		d.publish(turn.State{})
-		return nil
+		return e.forget(ctx, r.Path)
 	})
 	return result, err
+}
+
+func (e *Engine) forget(ctx context.Context, name string) error {
+	d, err := e.named(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer d.release()
+	if running := d.running(); running != nil {
+		running.cancel(errCancelled)
+		<-running.done
+	}
+	if err := d.acquire(ctx); err != nil {
+		return err
+	}
+	defer d.unlock()
+	if err := os.RemoveAll(e.refusedDir(name)); err != nil {
+		return err
+	}
+	if err := d.record.Forget(); err != nil {
+		return err
+	}
+	d.publish(turn.State{})
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 
 	"docsync/patch"
 )
@@ -35,9 +36,7 @@ func (e *Engine) findMoved(ctx context.Context) {
 		return
 	}
 	for _, name := range e.watch.watcher.Files() {
-		if known, _, err := e.store.Known(name); !known && err == nil {
-			e.claimOrigin(ctx, name, missing)
-		}
+		e.claimOrigin(ctx, name, missing)
 	}
 }
 
@@ -45,34 +44,61 @@ func (e *Engine) claimOrigin(ctx context.Context, name string, missing []string)
 	if len(missing) == 0 {
 		return
 	}
-	info, err := os.Stat(e.tree.Path(name))
-	if err != nil || !info.Mode().IsRegular() || info.Size() > patch.MaxDocument {
-		return
-	}
-	data, _ := os.ReadFile(e.tree.Path(name))
-	text, _, _ := patch.Decode(data)
-	doc := patch.Parse(text)
-	for _, from := range missing {
-		d, err := e.named(ctx, from)
-		if err != nil {
-			continue
-		}
-		is := d.published.Load().Is(doc)
-		if d.release(); is {
-			e.rename(ctx, from, name)
-			return
-		}
+	doc := e.onDisk(name)
+	if n := slices.IndexFunc(missing, func(from string) bool { return e.is(ctx, from, doc) }); n >= 0 {
+		e.rename(ctx, missing[n], name)
 	}
 }
 
-// rename moves a state to a path that has none. The document keeps its turn, its agent and its waiters.
+func (e *Engine) onDisk(name string) *patch.Document {
+	var data []byte
+	if info, err := os.Stat(e.tree.Path(name)); err == nil && info.Mode().IsRegular() && info.Size() <= patch.MaxDocument {
+		data, _ = os.ReadFile(e.tree.Path(name))
+	}
+	text, _, _ := patch.Decode(data)
+	return patch.Parse(text)
+}
+
+// is reports whether a text is the document whose state is stored under a name.
+func (e *Engine) is(ctx context.Context, name string, doc *patch.Document) bool {
+	d, err := e.named(ctx, name)
+	if err != nil {
+		return false
+	}
+	defer d.release()
+	return d.published.Load().Is(doc)
+}
+
+// movedTo returns the new name of a document that has been renamed since its last commit, else the path.
+func (e *Engine) movedTo(path string) string {
+	name, _ := e.tree.Document(path)
+	if _, err := os.Lstat(e.tree.Path(name)); err == nil || name == "" {
+		return path
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for now, d := range e.documents {
+		if d.published.Load().RenamedFrom == name {
+			return now
+		}
+	}
+	return path
+}
+
+// rename moves a state to another path, unless the file there goes with a state of its own.
+// The document keeps its turn, its agent and its waiters.
 func (e *Engine) rename(ctx context.Context, from, to string) {
 	e.moving.Lock()
 	defer e.moving.Unlock()
 	had, _, _ := e.store.Known(from)
 	has, _, err := e.store.Known(to)
-	if _, there := os.Lstat(e.tree.Path(from)); !had || has || err != nil || there == nil {
+	if _, there := os.Lstat(e.tree.Path(from)); !had || err != nil || there == nil {
 		return
+	}
+	if has {
+		if doc := e.onDisk(to); e.is(ctx, to, doc) || !e.is(ctx, from, doc) || e.forget(ctx, to) != nil {
+			return
+		}
 	}
 	d, err := e.named(ctx, from)
 	if err != nil {

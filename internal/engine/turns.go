@@ -62,6 +62,7 @@ func (r *request) preflight(child bool, note func(turn.State) string) (change ip
 
 // Respond captures a response or a piece of one. After the last piece it waits for the write and closes out.
 func (e *Engine) Respond(ctx context.Context, c Call) (result ipc.TurnResult, err error) {
+	c.Path = e.movedTo(c.Path) // the agent knows the name that the turn opened under
 	r, err := e.begin(ctx, c)
 	if err != nil {
 		return result, e.keepRefused(c, err)
@@ -203,7 +204,12 @@ func (e *Engine) Commit(ctx context.Context, c Call) (result ipc.CommitResult, e
 		result, stage, result.Stage = closed, closed.Stage, nil // a replay must not stage an old text
 		return nil
 	})
-	result.Stage = stage
+	if result.Stage = stage; result.Replayed && c.StageOnly { // the caller may never have got to stage
+		c.IdempotencyKey = ""
+		again, err := e.Commit(ctx, c)
+		result.Stage = again.Stage
+		return result, err
+	}
 	return result, err
 }
 

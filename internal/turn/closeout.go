@@ -19,6 +19,7 @@ type Closeout struct {
 type Commit struct {
 	Text     *patch.Document
 	Target   Target
+	New      bool // the target lacks the document
 	Boundary string
 	Turns    []Turn
 	Result   ipc.CommitResult
@@ -68,8 +69,10 @@ func (e Closeout) apply(s *step) {
 	if target == Branch || e.StageOnly {
 		c.Text = snapshot.Merge(s.Version.Synced, s.Past.Head(), live.Document())
 	}
-	if e.StageOnly && target != Branch {
-		there = s.Past.Head()
+	if c.New = there == nil; c.Text.Err() != nil {
+		s.refuse(ipc.Errorf("broken_markers", "Commit the file yourself, or run the next turn.",
+			"an edit that was committed during the turn cannot be kept without breaking the markers"))
+		return
 	}
 	due := s.Dirty || len(s.Owed) > 0 || there == nil || s.RenamedFrom != ""
 	if due && (target != Nowhere || e.StageOnly) {

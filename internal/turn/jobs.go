@@ -2,6 +2,7 @@ package turn
 
 import (
 	"slices"
+	"strings"
 
 	"docsync/ipc"
 	"docsync/patch"
@@ -102,6 +103,11 @@ func patched(v Version, patches []patch.Patch, id string) Version {
 	plan, err := patch.PlanPatches(v.Doc(), v.Doc(), patches, id)
 	if err != nil {
 		return v
+	}
+	for _, p := range patches {
+		if name := strings.ToLower(p.Component); name != "exchange" && !slices.Contains(v.Patched, name) {
+			v.Patched = append(slices.Clip(v.Patched), name)
+		}
 	}
 	return v.edited(plan.DraftEdits, plan.Draft)
 }

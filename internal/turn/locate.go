@@ -40,8 +40,21 @@ func (s *step) place(doc *patch.Document) place {
 		return fellBack
 	case len(doc.Components()) == 0 && len(doc.Responses()) > len(v.Doc().Responses()):
 		return other
+	case len(doc.Components()) == 0 && v.InHead && rewrites(doc, v) && rewrites(s.Past.Head(), v):
+		return other // a branch with as many turns
 	}
 	return current
+}
+
+// rewrites reports whether a text differs from a version within its last turn.
+func rewrites(doc *patch.Document, v Version) bool {
+	start := v.Answer.Start
+	if len(v.Asked) > 0 {
+		start = v.Asked[0]
+	}
+	return doc != nil && slices.ContainsFunc(patch.Align(v.Doc(), doc).Runs(), func(r patch.Run) bool {
+		return !r.Format && r.Old.Len() > 0 && r.Old.Start < v.Answer.End && r.Old.End > start
+	})
 }
 
 // holds reports whether a text has a version's last response: its heading, or most of it.
@@ -79,6 +92,7 @@ func (s *step) locate() bool {
 		if s.merged() {
 			s.firstContact(s.Past.Head())
 		}
+		s.followPatches()
 	case other:
 		s.follow()
 	case fellBack:
@@ -97,6 +111,24 @@ func (s *step) locate() bool {
 func errFellBack() *ipc.Error {
 	return ipc.Errorf("unsafe_drift", "`docsync recover FILE` puts the turn back; `docsync recover FILE --accept` takes the text as it is.",
 		"the text has fallen back to before the last response, as after a stale save")
+}
+
+// followPatches takes a patched component as it now is, where git has made it
+// so. A patch has no boundary id of its own to tell that by.
+func (s *step) followPatches() {
+	for _, name := range s.Version.Patched {
+		seen, lost := s.Version.Doc().Component(name)
+		now, gone := s.Live.Doc.Component(name)
+		text := s.Live.Doc.Lines(now.Body)
+		if lost != nil || gone != nil || text == s.Version.Doc().Lines(seen.Body) || s.Past.Head() == nil {
+			continue
+		}
+		inside := slices.ContainsFunc(s.Live.Doc.Components(), func(c patch.Component) bool { return now.Body.Has(c.Body.End) })
+		if committed, err := s.Past.Head().Component(name); err == nil && !inside && text == s.Past.Head().Lines(committed.Body) {
+			edits := []patch.Edit{{Line: seen.Body.Start, Delete: seen.Body.Len(), Text: text}}
+			s.Version = s.Version.edited(edits, s.Version.Doc().Apply(edits))
+		}
+	}
 }
 
 // merged reports whether git has brought in another branch's turn beside ours.

@@ -64,7 +64,7 @@ func (e Preflight) open(s *step) {
 	if s.Turn.ID != "" {
 		s.fx.Turns = append(s.fx.Turns, s.Turn)
 	}
-	s.Turn = Turn{ID: e.ID, Phase: Open, Topic: "changes", Child: e.Child}
+	s.Turn = Turn{ID: e.ID, Phase: Open, Topic: "changes", Child: e.Child, Branch: s.Past.Branch()}
 	for n, prompt := range baseline.Prompts {
 		if s.Turn.Prompts = append(s.Turn.Prompts, excerpt(prompt.Text)); n == 0 {
 			s.Turn.Topic = FirstWords(prompt.Text)

@@ -3,6 +3,7 @@ package turn
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"docsync/ipc"
 	"docsync/patch"
@@ -46,11 +47,18 @@ func (e Recover) apply(s *step) {
 func (s *step) restore(job string) bool {
 	live, target := s.Live.Doc, s.Latest()
 	p := Pending{Next: s.Ledger, Job: job, Log: []Entry{{Event: "restored"}}}
-	if live == nil && s.Live.Err == nil {
+	if live == nil && s.Live.Err == nil || live != nil && strings.TrimSpace(live.Text()) == "" {
+		whole, edits := target.Doc(), []patch.Edit(nil)
 		if s.place(s.Known) == current {
-			return s.write(nil, s.Known, p)
+			whole = s.Known
 		}
-		return s.write(nil, target.Doc(), p)
+		if live != nil {
+			edits = live.Edits(whole)
+		}
+		if s.Live.Editor != "" && live != nil {
+			whole = live.Apply(edits) // with the buffer's line ends
+		}
+		return s.write(edits, whole, p)
 	}
 	if !s.readable(s.hold) {
 		return false
@@ -58,7 +66,7 @@ func (s *step) restore(job string) bool {
 	base := cmp.Or(s.Before.Doc(), patch.Parse(""))
 	if v, ok := s.Past.Stored(live.ID()); ok {
 		base = v.Doc()
-	} else if len(live.Responses()) < len(base.Responses()) {
+	} else if len(live.Responses()) < len(base.Responses()) || len(live.Components()) == 0 && len(base.Components()) > 0 {
 		base = patch.Parse("")
 	}
 	if !s.Draft.IsZero() && s.Draft.Answer.Len() == 0 {
@@ -198,6 +206,11 @@ func (Accept) apply(s *step) {
 		if s.Turn.Phase == Captured && s.Draft.Answer.Len() == 0 && !s.Complete && !s.hasPrompt() {
 			s.fx.Hold = nil
 			s.abandon("its prompt is gone")
+		}
+		// What starts no turn, such as a deleted comment or turn, has no other way into the snapshot.
+		if b := s.Version.Snapshot.Baseline(s.repaired(), s.Version.Asked); !s.Turn.Active() && !b.Changed {
+			edits := s.Version.Doc().Edits(b.Draft.Document())
+			s.Version, s.Dirty = s.Version.edited(edits, b.Draft.Document()), s.Dirty || len(edits) > 0
 		}
 	}
 	s.log("accepted", nil)

@@ -191,31 +191,50 @@ var plain = strings.NewReplacer("`", "'", "\n", " ", "\r", " ", "<", "&lt;").Rep
 // text, which is why a prompt typed during a turn stays unanswered.
 func (l *Ledger) promote(answered bool) {
 	l.Version, l.Draft, l.Complete, l.Dirty = l.Draft, Version{}, true, true
-	l.Session = Session{}
+	l.Session, l.Version.Patched = Session{}, nil
 	if l.Version.Asked = l.Version.Snapshot.Unanswered(); answered {
 		l.Version.Snapshot = l.Version.Snapshot.Answered()
 	}
 }
 
-// hasPrompt holds a first write while the prompt is stashed away.
+// hasPrompt holds a first write while git has taken the prompt away. Two
+// branches, or a stash, may share a boundary id, so that cannot tell.
 func (s *step) hasPrompt() bool {
-	draft, live := s.Draft.Doc(), s.Live.Doc
+	draft, live, asked := s.Draft.Doc(), s.Live.Doc, s.Draft.Snapshot.Unanswered()
 	if draft.Text() == live.Text() {
 		return true
 	}
-	// A new line that was reworded, and then committed, is not gone.
 	exchange, _ := draft.Exchange()
-	asked, changed, deleted := s.Draft.Snapshot.Unanswered(), false, false
+	changed, deleted := false, false
 	for _, run := range patch.Align(draft, live).Runs() {
 		if n, _ := slices.BinarySearch(asked, run.Old.Start); !run.Format && n < len(asked) && run.Old.Has(asked[n]) {
 			changed, deleted = true, deleted || run.New.Len() == 0 && exchange.Has(run.Old.Start)
 		}
 	}
-	if changed && s.isHead() && (deleted || s.Draft.Synced != nil && s.Draft.Synced.Text() == s.Past.Head().Text()) {
-		return s.hold(held("Run `git stash pop`, or let `docsync recover FILE` put the prompt back; `docsync cancel FILE` gives up.",
-			"the file is HEAD's version again and the prompt is gone, as after `git stash`"))
+	const putBack = ", or let `docsync recover FILE` put the prompt back here; `docsync cancel FILE` gives up."
+	switch {
+	case !changed:
+	case s.Past.Branch() != s.Turn.Branch && !s.asks(live, 1):
+		return s.hold(held("Switch back"+putBack, "another branch is checked out, and it lacks the prompt"))
+	// A new line that was reworded, and then committed, is not gone.
+	case s.isHead() && (deleted || s.Draft.Synced != nil && s.Draft.Synced.Text() == s.Past.Head().Text()), s.asks(s.Past.Stashed(), len(asked)):
+		return s.hold(held("Run `git stash pop`"+putBack, "the prompt is gone from the file, as after `git stash`"))
 	}
 	return true
+}
+
+// asks reports whether a text has at least so many of the open turn's new lines.
+func (s *step) asks(doc *patch.Document, lines int) bool {
+	if doc == nil {
+		return false
+	}
+	align := patch.Align(s.Draft.Doc(), doc)
+	for _, i := range s.Draft.Snapshot.Unanswered() {
+		if align.Kept(i) {
+			lines--
+		}
+	}
+	return lines <= 0
 }
 
 // written ends the turn's writing, once the file holds its last batch.

@@ -79,7 +79,9 @@ type Version struct {
 	Synced *patch.Document `json:"-"`
 	Answer patch.Span      `json:"answer,omitzero"` // the last response
 	Asked  []int           `json:"asked,omitempty"` // the lines that it answers
-	InHead bool            `json:"in_head,omitempty"`
+	// Patched names the components that were patched under this boundary id.
+	Patched []string `json:"patched,omitempty"`
+	InHead  bool     `json:"in_head,omitempty"`
 }
 
 // Doc returns the snapshot's text, or nil if there is no snapshot.
@@ -94,6 +96,7 @@ type Turn struct {
 	Phase   Phase    `json:"phase"`
 	Prompts []string `json:"prompts,omitempty"`
 	Topic   string   `json:"topic,omitempty"`
+	Branch  string   `json:"branch,omitempty"` // at the baseline
 	// Continuations counts the times that the person has let the turn go on, as by an approval.
 	Continuations int `json:"continuations,omitempty"`
 	// Child says that the daemon's own child process answers, and so dies with it.

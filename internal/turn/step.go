@@ -47,6 +47,9 @@ type Past interface {
 	Head() *patch.Document
 	// Target says where commits go, and returns the version there, or nil.
 	Target() (Target, *patch.Document)
+	// Branch names the branch that is checked out, and Stashed returns the latest stash's version, or nil.
+	Branch() string
+	Stashed() *patch.Document
 	// EarlierHeads returns the versions that HEAD has lately had.
 	EarlierHeads() []*patch.Document
 	// Stored returns the snapshot kept under a boundary id.

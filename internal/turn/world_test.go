@@ -136,6 +136,10 @@ func (w *world) Head() *patch.Document { return w.parse(w.branches[w.branch]) }
 
 func (w *world) Target() (Target, *patch.Document) { return Branch, w.Head() }
 
+func (w *world) Branch() string { return w.branch }
+
+func (w *world) Stashed() *patch.Document { return w.parse(w.stash) }
+
 func (w *world) EarlierHeads() (docs []*patch.Document) {
 	for _, t := range w.reflog {
 		docs = append(docs, w.parse(t))

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
 
+	"docsync/internal/turn"
 	"docsync/patch"
 )
 
@@ -45,9 +45,21 @@ func (e *Engine) claimOrigin(ctx context.Context, name string, missing []string)
 		return
 	}
 	doc := e.onDisk(name)
-	if n := slices.IndexFunc(missing, func(from string) bool { return e.is(ctx, from, doc) }); n >= 0 {
-		e.rename(ctx, missing[n], name)
+	for _, from := range missing {
+		if e.is(ctx, from, doc, turn.State.Continues) && !e.bothCommitted(ctx, from, name) {
+			e.rename(ctx, from, name)
+			return
+		}
 	}
+}
+
+// bothCommitted tells a copy from a move.
+func (e *Engine) bothCommitted(ctx context.Context, a, b string) bool {
+	committed := func(name string) bool {
+		v, _ := e.tree.Repo.Read(ctx, "HEAD", name)
+		return v.Blob != ""
+	}
+	return e.tree.Repo != nil && committed(a) && committed(b)
 }
 
 func (e *Engine) onDisk(name string) *patch.Document {
@@ -59,14 +71,14 @@ func (e *Engine) onDisk(name string) *patch.Document {
 	return patch.Parse(text)
 }
 
-// is reports whether a text is the document whose state is stored under a name.
-func (e *Engine) is(ctx context.Context, name string, doc *patch.Document) bool {
+// is compares a text with the state that is stored under a name.
+func (e *Engine) is(ctx context.Context, name string, doc *patch.Document, test func(turn.State, *patch.Document) bool) bool {
 	d, err := e.named(ctx, name)
 	if err != nil {
 		return false
 	}
 	defer d.release()
-	return d.published.Load().Is(doc)
+	return test(*d.published.Load(), doc)
 }
 
 // movedTo returns the new name of a document that has been renamed since its last commit, else the path.
@@ -96,7 +108,7 @@ func (e *Engine) rename(ctx context.Context, from, to string) {
 		return
 	}
 	if has {
-		if doc := e.onDisk(to); e.is(ctx, to, doc) || !e.is(ctx, from, doc) || e.forget(ctx, to) != nil {
+		if doc := e.onDisk(to); e.is(ctx, to, doc, turn.State.Is) || !e.is(ctx, from, doc, turn.State.Is) || e.forget(ctx, to) != nil {
 			return
 		}
 	}

@@ -4,6 +4,8 @@
 package turn
 
 import (
+	"slices"
+
 	"docsync/ipc"
 	"docsync/patch"
 	"docsync/snapshot"
@@ -190,6 +192,12 @@ func (s State) Is(doc *patch.Document) bool {
 	session, _, _ := doc.Field("agent_doc_session")
 	own, _, _ := s.Known.Field("agent_doc_session")
 	return session != "" && session == own || doc.ID() != "" && s.Known.HasID(doc.ID()) || doc.Len() > 0 && doc.Text() == s.Known.Text()
+}
+
+// Continues is Is for a text that has lost no line of the last known one, and so is no older copy.
+func (s State) Continues(doc *patch.Document) bool {
+	return s.Is(doc) && doc.ID() == s.Known.ID() &&
+		!slices.ContainsFunc(patch.Align(s.Known, doc).Runs(), func(r patch.Run) bool { return !r.Format && r.New.Len() == 0 })
 }
 
 // CanResume reports whether an agent's own conversation is still the open

@@ -42,7 +42,8 @@ func FirstContact(live, head *patch.Document) Snapshot {
 	if head != nil && head.Err() == nil {
 		sameTurn := head.ID() == live.ID()
 		if live.ID() == "" {
-			sameTurn = len(head.Responses()) == len(live.Responses()) || head.ID() != "" && len(head.Responses()) > len(live.Responses())
+			had, has := len(head.Responses()), len(live.Responses())
+			sameTurn = had == has || head.ID() != "" && had > has && has > 0
 		}
 		if sameTurn && (len(head.Components()) == 0) == (len(live.Components()) == 0) {
 			source = head

@@ -187,6 +187,7 @@ func TestAnAgentInAPane(t *testing.T) {
 	s := withPane(t)
 	s.loseReply("paste")
 	key := s.wantUnknown(s.try("", "run", "doc.md"), "paste")
+	s.wantCount(s.must("", "status").get("documents.0.state"), "open", 1)
 	f := s.follow("run", "doc.md", "--idempotency-key", key)
 	s.awaitText(f.printed, "waiting for the agent")
 	s.kill()

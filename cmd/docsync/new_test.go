@@ -137,7 +137,7 @@ func TestStopEndsASetUpThatHangs(t *testing.T) {
 	f := p.follow(creation("topic", "--json")...)
 	p.awaitText(func() string { return p.noted("setup") }, "two")
 	p.must("", "stop")
-	p.wantFailure(f.result(), "outcome_unknown", "set-up command 2")
+	p.wantFailure(p.try("", creation("topic", "--idempotency-key", f.result().get("error.key"))...), "outcome_unknown", "set-up command 2 failed")
 }
 
 func TestAHalfMadeWorkspaceIsAnUnknownOutcome(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -36,15 +37,16 @@ const (
 
 // Conn is one end of a connection. Either end may call the other.
 type Conn struct {
-	socket  *websocket.Conn
-	handle  Handler
-	refused func(method string, params json.RawMessage)
-	ctx     context.Context
-	cancel  context.CancelFunc
-	active  sync.WaitGroup
-	wake    chan struct{}
-	written chan struct{}
-	drained chan struct{}
+	socket    *websocket.Conn
+	handle    Handler
+	refused   func(method string, params json.RawMessage)
+	ctx       context.Context
+	cancel    context.CancelFunc
+	active    sync.WaitGroup
+	answering atomic.Int32 // requests whose answer is not yet queued
+	wake      chan struct{}
+	written   chan struct{}
+	drained   chan struct{}
 
 	mu      sync.Mutex
 	outbox  [][]byte
@@ -197,7 +199,11 @@ func (c *Conn) read() {
 		case m.ID == nil || m.Method == "hello" || strings.HasPrefix(m.Method, "editor/"):
 			c.answer(m)
 		default:
-			c.active.Go(func() { c.answer(m) })
+			c.answering.Add(1)
+			c.active.Go(func() {
+				defer c.answering.Add(-1)
+				c.answer(m)
+			})
 		}
 	}
 }

@@ -94,7 +94,7 @@ func (s *Server) Clients() int {
 	return len(s.conns)
 }
 
-// Close ends every connection and waits for the handlers.
+// Close ends every connection, after a moment for the requests under way, and waits for the handlers.
 func (s *Server) Close() error {
 	err := s.http.Close()
 	s.mu.Lock()
@@ -102,7 +102,12 @@ func (s *Server) Close() error {
 	s.conns = nil
 	s.mu.Unlock()
 	for c := range conns {
-		s.active.Go(func() { c.Close() })
+		s.active.Go(func() {
+			for deadline := time.Now().Add(2 * time.Second); c.answering.Load() > 0 && time.Now().Before(deadline); {
+				time.Sleep(time.Millisecond)
+			}
+			c.Close()
+		})
 	}
 	s.active.Wait()
 	return err

@@ -133,7 +133,7 @@ func TestEncodings(t *testing.T) {
 			t.Error(enc, got, found, err)
 		}
 	}
-	for file, want := range map[string]string{"a\n\xe9": "bad_encoding@2", "a\x00\n\x00": "bad_encoding@1", "\xff\xfe\n\x00\x00\xd8": "bad_encoding@2", "\xff\xfea": "bad_encoding@1"} {
+	for file, want := range map[string]string{"a\n\xe9": "bad_encoding@2", "a\rb\r": "bad_encoding@1", "a\x00\n\x00": "bad_encoding@1", "\xff\xfe\n\x00\x00\xd8": "bad_encoding@2", "\xff\xfea": "bad_encoding@1"} {
 		if _, _, err := Decode([]byte(file)); code(err) != want {
 			t.Errorf("%q: %v", file, err)
 		}

@@ -57,6 +57,9 @@ func Decode(file []byte) (string, Encoding, error) {
 		return "", enc, errorAt(strings.Count(text[:bad], "\n"), "bad_encoding",
 			"Save the file as UTF-8.", "the text is neither UTF-8 nor UTF-16 with a byte order mark")
 	}
+	if strings.IndexByte(text, '\n') < 0 && strings.IndexByte(text, '\r') >= 0 {
+		return "", enc, errorAt(0, "bad_encoding", "Save the file with LF or CRLF line ends.", "the lines end in a carriage return alone")
+	}
 	return text, enc, nil
 }
 

@@ -34,6 +34,9 @@ func Restore(doc *patch.Document, unanswered []int, whole bool) Snapshot {
 	return Snapshot{doc, unanswered, whole}
 }
 
+// CutShort is the last line of a response that leaves its prompts unanswered.
+const CutShort = "_This response was cut short._"
+
 // FirstContact makes the snapshot of a document of which none is stored. head
 // is the committed version, or nil. It is taken unless the live text has
 // moved to another turn.
@@ -51,13 +54,23 @@ func FirstContact(live, head *patch.Document) Snapshot {
 	}
 	s := Snapshot{doc: repair.Repair(source, repair.Evidence{FirstContact: true}).Document()}
 	pending, known := s.doc.Pending()
-	visible := s.doc.Visible()
-	for i := pending.Start; i < pending.End; i++ {
-		if visible.Words(i) != "" && s.doc.Kind(i) != patch.Marker {
-			s.unanswered = append(s.unanswered, i)
+	visible, responses := s.doc.Visible(), s.doc.Responses()
+	waiting := []patch.Span{pending}
+	for n := len(responses) - 1; n >= 0 && s.doc.Words(responses[n].End-1) == CutShort; n-- {
+		prompt, _ := s.doc.Exchange()
+		if prompt.End = responses[n].Start; n > 0 {
+			prompt.Start = responses[n-1].End
+		}
+		waiting = append(waiting, prompt)
+	}
+	for _, lines := range slices.Backward(waiting) {
+		for i := lines.Start; i < lines.End; i++ {
+			if visible.Words(i) != "" && s.doc.Kind(i) != patch.Marker {
+				s.unanswered = append(s.unanswered, i)
+			}
 		}
 	}
-	s.whole = !known || head == nil && len(s.unanswered) == 0 && len(s.doc.Responses()) > 0 && len(s.doc.Components()) > 0
+	s.whole = !known || head == nil && len(s.unanswered) == 0 && len(responses) > 0 && len(s.doc.Components()) > 0
 	return s
 }
 

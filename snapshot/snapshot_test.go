@@ -42,6 +42,7 @@ func TestFirstContact(t *testing.T) {
 		{"an edit since HEAD", "<|❯ a|Re|r|@1|>", "<|❯ a|x|Re|r|@1|c|>", "x,c", false},
 		{"HEAD has another id", "<|❯ a|Re|@1|>", "<|❯ a|Re|❯ b|Re|@2|c|>", "c", false},
 		{"begun again under the old name", "<|❯ a|Re|r|@1|>", "<|b|>", "b", false},
+		{"cut short", "", "<|❯ a|Re|❯ b|Re|" + CutShort + "|@1|>", "b", false},
 		{"all answered", "<|❯ a|Re|@1|>", "<|❯ a|Re|@1|>", "no turn", false},
 		{"no boundary", "<|a|Re|r|b|>", "<|a|Re|r|b|c|>", "c", true},
 		{"nothing after it, and not in HEAD", "", "<|❯ a|Re|@1|>", "", true},

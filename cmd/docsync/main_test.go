@@ -195,7 +195,7 @@ func conversation(prompt string) string {
 }
 
 // ask types a line at the end of the exchange.
-func (p *project) ask(name, line string) {
+func (p *project) ask(name, line string) { //nolint:unparam // it reads better with the name
 	p.write(name, strings.Replace(p.read(name), closer, line+"\n"+closer, 1))
 }
 

@@ -105,9 +105,6 @@ func Serve(ctx context.Context, tree workspace.Tree, idle time.Duration, ready f
 		os.Remove(endpointPath)
 	}
 	d.engine.Halt()
-	for deadline := time.Now().Add(2 * time.Second); d.requests.Load() > 0 && time.Now().Before(deadline); {
-		time.Sleep(time.Millisecond) // for their answers to go out
-	}
 	return nil
 }
 

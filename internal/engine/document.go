@@ -39,7 +39,7 @@ type document struct {
 	changed  chan struct{}
 	waiting  *ipc.Error // why it cannot go on
 	shown    ipc.Status
-	requests int // under way, that change something
+	requests int  // under way, that change something
 	woken    bool // it has not been looked at since a change
 	tending  bool
 	refusals int // commits refused in a row

@@ -8,6 +8,7 @@ import (
 
 	"docsync/ipc"
 	"docsync/patch"
+	"docsync/snapshot"
 )
 
 // Respond captures a response, or a piece of one, and starts to write it.
@@ -166,7 +167,7 @@ func (s *step) plan(w patch.Write, next *Ledger) (patch.Plan, error) {
 			notes = append(notes, fmt.Sprintf("_Not applied to `%s`: %s._", plain(spill.Patch.Component), plain(spill.Message)), spill.Patch.Content)
 		}
 		if s.Turn.Cut != nil {
-			notes = append(notes, "_This response was cut short._")
+			notes = append(notes, snapshot.CutShort)
 		}
 		return notes
 	}

@@ -156,7 +156,7 @@ func Step(state State, world World, event Event) (State, Effects) {
 	s := &step{State: state, World: world}
 	s.Jobs = slices.Clone(s.Jobs)
 	if world.Live.Doc != nil {
-		s.State.Encoding = world.Live.Encoding
+		s.Encoding = world.Live.Encoding
 	}
 	event.apply(s)
 	return s.State, s.fx

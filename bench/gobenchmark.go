@@ -13,7 +13,7 @@ func goBenchmark(pkg, name, times string) func(*run) {
 		// Only -v makes a skipped benchmark say why.
 		out, err := exec.CommandContext(r.ctx, "go", "test", pkg, "-v", "-run", "^$", "-bench", "^Benchmark"+name+"$", "-benchtime", times, "-timeout", "30m").CombinedOutput()
 		if r.rows = benchmarkRows(string(out)); err != nil || len(r.rows) == 0 {
-			must(fmt.Errorf("Benchmark%s in %s failed or gave no figures:\n%s", name, pkg, out))
+			must(fmt.Errorf("the benchmark %s in %s failed or gave no figures:\n%s", name, pkg, out))
 		}
 	}
 }

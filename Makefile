@@ -1,4 +1,4 @@
-.PHONY: build install demo test test-editors soak fuzz lint bench dist vsix
+.PHONY: build install demo test test-editors test-install test-peer soak fuzz lint bench dist vsix
 
 build:
 	CGO_ENABLED=0 go build -o bin/docsync ./cmd/docsync
@@ -16,6 +16,12 @@ test:
 test-editors:
 	editors/nvim/check
 	editors/vscode/check
+
+test-install:
+	go test -tags install -run "TestInstall$$" ./cmd/docsync
+
+test-peer:
+	go test -tags peer -timeout 30m -run AgentDoc ./cmd/docsync
 
 soak:
 	go test ./internal/turn -timeout 0 -v -run 'Simulation|PlantedBugs' -seeds 10000 -plant

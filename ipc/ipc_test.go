@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/gorilla/websocket"
 )
@@ -63,6 +64,7 @@ func TestBadFramesLeaveTheConnectionUsable(t *testing.T) {
 	}
 	defer response.Body.Close()
 	defer socket.Close()
+	_ = socket.SetReadDeadline(time.Now().Add(time.Minute)) // only so that a broken guard does not hang the test
 	const call = `{"jsonrpc": "2.0", "id": "a", "method": "m", "params": `
 	for _, c := range [][2]string{
 		{`{`, "-32700"}, {call + "\"\xff\"}", "-32700"}, {`[]`, "-32600"}, {`{"id": 1, "method": "m"}`, "-32600"},

@@ -66,13 +66,17 @@ func (d *Document) classify(old *Document) {
 
 // sharedEnds counts the lines, ends included, that two texts start and end with.
 func sharedEnds(a, b *Document) (head, tail int) {
-	raw := func(d *Document, i int) string { return d.text[d.starts[i]:d.starts[i+1]] }
+	raw := func(d *Document, from, to int) string { return d.text[d.starts[from]:d.starts[to]] }
 	most := min(a.Len(), b.Len())
-	for head < most && raw(a, head) == raw(b, head) {
-		head++
+	for _, step := range []int{256, 1} {
+		for head+step <= most && raw(a, head, head+step) == raw(b, head, head+step) {
+			head += step
+		}
 	}
-	for head+tail < most && raw(a, a.Len()-1-tail) == raw(b, b.Len()-1-tail) {
-		tail++
+	for _, step := range []int{256, 1} {
+		for head+tail+step <= most && raw(a, a.Len()-tail-step, a.Len()-tail) == raw(b, b.Len()-tail-step, b.Len()-tail) {
+			tail += step
+		}
 	}
 	return head, tail
 }

@@ -27,11 +27,15 @@ func (d *Document) Apply(edits []Edit) *Document {
 		return d
 	}
 	usual := "\n"
-	if crlf := strings.Count(d.text, "\r\n"); 2*crlf > strings.Count(d.text, "\n") {
+	if strings.IndexByte(d.text, '\r') >= 0 && 2*strings.Count(d.text, "\r\n") > strings.Count(d.text, "\n") {
 		usual = "\r\n"
 	}
 	var out strings.Builder
-	out.Grow(len(d.text) + len(edits[0].Text) + len(edits[len(edits)-1].Text))
+	size := len(d.text)
+	for _, e := range edits {
+		size += len(e.Text) + e.inserted() + 1
+	}
+	out.Grow(size)
 	at := 0
 	for _, e := range edits {
 		out.WriteString(d.text[d.starts[at]:d.starts[e.Line]])

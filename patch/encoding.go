@@ -50,8 +50,9 @@ func Decode(file []byte) (string, Encoding, error) {
 			bad += size
 		}
 	}
-	if bad < 0 {
-		bad = strings.IndexByte(text, 0) // UTF-16 without its mark, or not text at all
+	if at := strings.IndexByte(text, 0); bad < 0 && at >= 0 {
+		return "", enc, errorAt(strings.Count(text[:at], "\n"), "bad_encoding",
+			"Delete it; or, if the file is UTF-16 with no byte order mark, save it as UTF-8.", "the text has a NUL character")
 	}
 	if bad >= 0 {
 		return "", enc, errorAt(strings.Count(text[:bad], "\n"), "bad_encoding",

@@ -169,6 +169,23 @@ func TestSecondEditorTakesOver(t *testing.T) {
 	p.expectOnce(second.text(), "Green.", "❯ from the second", "Two.")
 }
 
+func TestRenameUnderAnEditor(t *testing.T) {
+	p, b := withEditor(t)
+	b.typeAbove(closer, "second")
+	turn := p.must("", "preflight", "doc.md").get("turn")
+	p.git("mv", "doc.md", "moved.md")
+	if err := b.conn.Call(t.Context(), "editor/open", ipc.Buffer{Path: "moved.md", Lines: strings.Split(b.text(), "\n"), Editor: "b"}, nil); err != nil {
+		t.Fatal(err)
+	}
+	p.await("the old buffer is told", func() (told bool) {
+		b.with(func() { told = b.status.Waiting != nil && b.status.Waiting.Code == "renamed" })
+		return told
+	})
+	if got := p.must("", "status", "moved.md").get("documents.0.turn"); got != turn {
+		t.Errorf("the open turn is %q", got)
+	}
+}
+
 func TestFileChangesUnderABuffer(t *testing.T) {
 	p, b := withEditor(t)
 	outside := func(old, new string) { p.write("doc.md", strings.Replace(p.read("doc.md"), old, new, 1)) }

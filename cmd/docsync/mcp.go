@@ -83,7 +83,7 @@ func toolHandler(m api.Method) mcp.ToolHandler {
 
 func callTool(ctx context.Context, m api.Method, arguments json.RawMessage) (any, error) {
 	var p ipc.Params
-	if err := api.Decode(arguments, &p); err != nil {
+	if err := m.Read(arguments, &p); err != nil {
 		return nil, err
 	}
 	if m.Command == "respond" && p.Turn == "" {

@@ -119,5 +119,7 @@ func patchText(ctx context.Context, in *invocation, result any) (err error) {
 			return err
 		}
 	}
-	return in.call(ctx, in.Method, in.params, result)
+	p := in.params
+	p.Patches, p.Component, p.Text = []patch.Patch{{Component: p.Component, Content: p.Text}}, "", ""
+	return in.call(ctx, in.Method, p, result)
 }

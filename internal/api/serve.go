@@ -3,10 +3,12 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"docsync/internal/engine"
 	"docsync/ipc"
+	"docsync/patch"
 )
 
 // Decode reads a method's parameters. Unknown fields are ignored.
@@ -16,6 +18,28 @@ func Decode(params json.RawMessage, into any) error {
 	}
 	if err := json.Unmarshal(params, into); err != nil {
 		return ipc.Errorf("bad_request", "See docs/protocol.md for each method's parameters.", "bad parameters: %v", err)
+	}
+	return nil
+}
+
+// Read is Decode for a method of the table. A patch whose text is missing, as
+// under a wrong name, is refused: it would empty its component.
+func (m Method) Read(params json.RawMessage, into *ipc.Params) error {
+	if err := Decode(params, into); err != nil {
+		return err
+	}
+	type given struct{ Content *string }
+	var texts struct {
+		Text    *string
+		Patches []given
+	}
+	_ = Decode(params, &texts)
+	if m.Command == "patch" && into.Component != "" && texts.Text == nil || slices.Contains(texts.Patches, given{}) {
+		return ipc.Errorf("bad_request", `Give "text" with "component", or "content" in each of "patches".`, "a patch has no text")
+	}
+	if m.Command == "patch" && into.Component != "" {
+		into.Patches = append(into.Patches, patch.Patch{Component: into.Component, Content: into.Text})
+		into.Component, into.Text = "", ""
 	}
 	return nil
 }
@@ -47,7 +71,7 @@ func Serve(ctx context.Context, e *engine.Engine, conn *ipc.Conn, env []string, 
 			continue
 		}
 		call := engine.Call{Env: env, Notify: conn.Notify}
-		if err := Decode(params, &call.Params); err != nil {
+		if err := m.Read(params, &call.Params); err != nil {
 			return nil, err
 		}
 		if call.Path == "" && len(m.Args) > 0 && m.Args[0] == "path" {

@@ -73,6 +73,12 @@ func (r *request) asked() bool {
 	if !asksToSend.MatchString(prompt.Text) || len(report.Repairs) == 0 && live.Doc.Kind(last) == patch.Code {
 		return false
 	}
+	if agents, _ := d.engine.Busy(); agents && (live.Typed == nil || !live.Typed(last)) {
+		if d.disarm(live.Doc) != live.Doc {
+			d.engine.watch.broadcast(ipc.WatchEvent{Event: "turn", Path: r.Path, Message: "not started: an agent is at work, and may have written that. Use `docsync run`."})
+		}
+		return false
+	}
 	// What git has came by pull or checkout. What docsync's last write found
 	// was put there by that write or during a turn, perhaps by the agent.
 	earlier := []*patch.Document{head, staged, d.published.Load().Known, d.disarm(live.Doc)}

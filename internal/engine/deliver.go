@@ -50,8 +50,11 @@ func (p *past) deliveries(notices []turn.Notice) (all []store.Delivery) {
 		return nil
 	}
 	d := p.doc
-	if settings, err := p.settings(); err == nil { // else those that last worked: bad settings hold up no answer
-		d.targets = settings.Deliver
+	// With bad settings, those that last worked will do. If there are none, an answer waits rather than go undelivered.
+	if settings, err := p.settings(); err == nil {
+		d.targets = list(settings.Deliver)
+	} else if d.targets == nil && slices.ContainsFunc(notices, func(n turn.Notice) bool { return n.Phase == turn.Written }) {
+		p.fail(err)
 	}
 	phases := map[turn.Phase]deliver.Phase{turn.Open: deliver.Started, turn.Written: deliver.Answered, turn.Abandoned: deliver.Abandoned}
 	for _, n := range notices {
@@ -141,7 +144,7 @@ func (e *Engine) target(d store.Delivery, env []string) (deliver.Target, error) 
 	settings, err := e.tree.Settings(env)
 	n := slices.IndexFunc(settings.Deliver, func(t deliver.Target) bool { return t.ID() == d.Target })
 	if n < 0 {
-		return deliver.Target{}, cmp.Or(err, error(&deliver.Failure{Message: "the settings no longer have this target", Hint: "Put it back."}))
+		return deliver.Target{}, cmp.Or(err, error(&deliver.Failure{Message: "the settings no longer have this target", Hint: "What waits stays with the old address: put that back, or let it go."}))
 	}
 	return settings.Deliver[n], nil
 }

@@ -219,6 +219,7 @@ func (d *document) step(ctx context.Context, o *order) (fx turn.Effects, err err
 func (d *document) apply(world turn.World, past *past, o *order, event turn.Event) (turn.Effects, error) {
 	next, fx := turn.Step(d.state, world, event)
 	change := store.Change{Effects: fx, Deliveries: past.deliveries(fx.Notices)}
+	change.Unsynced = world.Live.Editor != "" && d.state.Turn.Phase == turn.Captured && next.Turn.Phase == turn.Captured && !next.Turn.Final && len(next.Jobs)+len(fx.Done)+len(fx.Notices) == 0
 	if past.err != nil {
 		return turn.Effects{}, d.engine.checked(past.err)
 	}

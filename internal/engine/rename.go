@@ -83,6 +83,9 @@ func (e *Engine) is(ctx context.Context, name string, doc *patch.Document, test 
 
 // movedTo returns the new name of a document that has been renamed since its last commit, else the path.
 func (e *Engine) movedTo(path string) string {
+	if _, err := os.Lstat(e.tree.Path(path)); err == nil {
+		return path
+	}
 	name, _ := e.tree.Document(path)
 	if _, err := os.Lstat(e.tree.Path(name)); err == nil || name == "" {
 		return path
@@ -139,4 +142,5 @@ func (e *Engine) rename(ctx context.Context, from, to string) {
 	d.mu.Unlock()
 	e.watch.watcher.Keep(to)
 	d.publish(state)
+	e.spawn(func() { e.observe(from) }) // to tell an editor that has the old name open
 }

@@ -67,7 +67,7 @@ func (r *request) end() {
 
 // claim takes the request's key. The fingerprint is of the method and the arguments that matter to it.
 func (r *request) claim(key string, arguments ...any) (err error) {
-	if r.attempt, err = r.doc.engine.book.Begin(r.ctx, key, receipt.Hash(r.Path, arguments)); err != nil {
+	if r.attempt, err = r.doc.engine.book.Begin(r.ctx, key, receipt.Hash(arguments...)); err != nil {
 		return r.doc.engine.checked(err)
 	}
 	r.doc.mu.Lock()
@@ -103,7 +103,7 @@ func (e *Engine) once(ctx context.Context, c Call, method string, result any, re
 	defer r.end()
 	arguments := c.Params
 	arguments.Path, arguments.IdempotencyKey, arguments.Wait = "", "", ""
-	if err := r.claim(c.IdempotencyKey, method, arguments); err != nil {
+	if err := r.claim(c.IdempotencyKey, method, r.Path, arguments); err != nil {
 		return err
 	}
 	if res.Key = r.attempt.Key; r.attempt.Replay(result) {

@@ -144,14 +144,17 @@ func (r *request) launch(takeOut bool) (id string, running *run, err error) {
 		return "", nil, err
 	}
 	chosen, err := r.choose()
+	child := chosen.spec.Kind != "tmux"
+	if t := r.doc.published.Load().Turn; err == nil && child && t.Phase == turn.Open && t.Told {
+		err = ipc.Errorf("held", "Wait for it, or end its turn with `docsync cancel FILE`.", "an agent in a pane has the turn")
+	}
 	if err == nil && takeOut {
 		err = r.job(turn.Retry{Key: r.attempt.Key})
 	}
 	if err != nil {
 		return "", nil, err
 	}
-	child := chosen.spec.Kind != "tmux"
-	change, id, err := r.preflight(child, func(s turn.State) string {
+	change, id, err := r.preflight(turn.Preflight{Child: child, Told: !child}, func(s turn.State) string {
 		if s.Turn.Phase != turn.Open {
 			return turnNote
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"docsync/internal/agent"
 	"docsync/internal/fault"
@@ -50,6 +51,9 @@ func (e *Engine) Send(ctx context.Context, c Call) (result ipc.Outcome, err erro
 // withKey gives an error the key to try again with.
 func withKey(err error, key string) error {
 	if failure := ipc.AsError(err); failure != nil {
+		if failure.Key != "" && failure.Key != key { // a stage's outcome is settled under its own
+			failure.Hint = strings.ReplaceAll(failure.Hint, "--outcome KEY", "--outcome "+failure.Key)
+		}
 		failure.Key = key
 		return failure
 	}
@@ -63,17 +67,18 @@ func (e *Engine) sendTo(ctx context.Context, pane agent.Pane, env []string, key,
 		return err
 	}
 	defer unlock()
-	err = e.stage(ctx, env, key, pane, "paste", func(stage string) error { return pane.Paste(ctx, env, stage, text) })
+	err = e.stage(ctx, env, key, text, pane, "paste", func(stage string) error { return pane.Paste(ctx, env, stage, text) })
 	if err == nil {
-		err = e.stage(ctx, env, key, pane, "enter", func(stage string) error { return pane.Enter(ctx, env, stage) })
+		err = e.stage(ctx, env, key, text, pane, "enter", func(stage string) error { return pane.Enter(ctx, env, stage) })
 	}
 	return err
 }
 
 // stage runs one half of a send. tmux remembers each stage's key, so trying
 // again is safe; the outcome is unknown only while tmux cannot be asked.
-func (e *Engine) stage(ctx context.Context, env []string, key string, pane agent.Pane, phase string, act func(stage string) error) error {
-	a, err := e.book.Begin(ctx, receipt.Hash(key, pane, phase), phase)
+func (e *Engine) stage(ctx context.Context, env []string, key, text string, pane agent.Pane, phase string, act func(stage string) error) error {
+	// tmux remembers for all work trees, and for longer than a receipt lasts.
+	a, err := e.book.Begin(ctx, receipt.Hash(key, pane, phase, text, e.tree.Root), phase)
 	if err != nil {
 		return err
 	}

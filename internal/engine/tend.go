@@ -101,6 +101,9 @@ func (d *document) show() {
 	if s.Waiting != nil && s.Waiting.Phase == turn.PhaseEditor {
 		s.Waiting = nil // it lasts a moment, or the editor is in no state to show it
 	}
+	if now := d.engine.movedTo(s.Path); now != s.Path {
+		s.Waiting = ipc.Errorf("renamed", "Open it under that name, and take any unsaved text along.", "the document has been renamed to %s", now)
+	}
 	s.Editor = true
 	file := d.file()
 	d.mu.Lock()

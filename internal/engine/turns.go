@@ -30,7 +30,7 @@ func list[T any](items []T) []T { return append([]T{}, items...) }
 // Preflight opens a turn, unless nothing is new.
 func (e *Engine) Preflight(ctx context.Context, c Call) (result ipc.PreflightResult, err error) {
 	err = e.once(ctx, c, "preflight", &result, &result.Receipt, func(r *request) error {
-		change, id, err := r.preflight(false, nil)
+		change, id, err := r.preflight(turn.Preflight{}, nil)
 		result.Change, result.Turn = change, optional(id)
 		return err
 	})
@@ -38,14 +38,15 @@ func (e *Engine) Preflight(ctx context.Context, c Call) (result ipc.PreflightRes
 }
 
 // preflight returns the open turn, and has an editor save it, since agents read the file.
-func (r *request) preflight(child bool, note func(turn.State) string) (change ipc.Change, id string, err error) {
+func (r *request) preflight(event turn.Preflight, note func(turn.State) string) (change ipc.Change, id string, err error) {
 	if _, err := r.doc.engine.tree.Settings(r.Env); err != nil {
 		return change, "", err
 	}
 	if err := r.flush(); err != nil {
 		return change, "", err
 	}
-	o := r.order(turn.Preflight{ID: newID() + newID(), Child: child}, note)
+	event.ID = newID() + newID()
+	o := r.order(event, note)
 	if _, err := r.until(o, nil); err != nil {
 		return change, "", err
 	}
@@ -73,7 +74,7 @@ func (e *Engine) Respond(ctx context.Context, c Call) (result ipc.TurnResult, er
 	if c.Offset != nil {
 		event.Offset = *c.Offset
 	}
-	// The turn's own record is the receipt of a response. A key only binds a retry to its turn.
+	// The turn's own record is the receipt of a response. A key only binds a retry to its turn, under any name.
 	content := "stream"
 	if !stream {
 		content = receipt.Hash(c.Response, list(c.Patches))[:32]
@@ -84,8 +85,10 @@ func (e *Engine) Respond(ctx context.Context, c Call) (result ipc.TurnResult, er
 	var note func(turn.State) string
 	if bound := r.attempt.Note; bound == "" {
 		note = func(turn.State) string { return event.Turn }
-	} else if event.Turn = bound; c.Turn != "" && c.Turn != bound {
+	} else if t, _ := r.turn(bound); t.ID == "" || c.Turn != "" && c.Turn != bound {
 		return result, e.keepRefused(r.Call, receipt.Conflict(r.attempt.Key))
+	} else {
+		event.Turn = bound
 	}
 
 	o := r.order(event, note)
@@ -136,7 +139,7 @@ func (r *request) conclude(id string) (result ipc.TurnResult, err error) {
 	if e := ipc.AsError(err); e != nil {
 		if e.Turn = id; t.Phase == turn.Written {
 			e.Phase, e.Message = "commit", "the response is in the document, so do not answer again; it is not committed: "+e.Message
-		} else if e.Code == "held" {
+		} else if e.Code == "held" && t.Phase == turn.Captured {
 			e.Phase, e.Message = "write", "the response is stored and lands by itself, so do not answer again; "+e.Message
 		}
 		return result, e
@@ -167,9 +170,6 @@ func (e *Engine) keepRefused(c Call, refusal error) error {
 // Patch changes components in the live text, the draft and the snapshot alike.
 func (e *Engine) Patch(ctx context.Context, c Call) (result ipc.Outcome, err error) {
 	patches, size := slices.Clone(c.Patches), 0
-	if c.Component != "" {
-		patches = append(patches, patch.Patch{Component: c.Component, Content: c.Text})
-	}
 	for i := range patches {
 		patches[i].Mode, size = cmp.Or(patches[i].Mode, c.Mode), size+len(patches[i].Content)
 	}
@@ -178,6 +178,7 @@ func (e *Engine) Patch(ctx context.Context, c Call) (result ipc.Outcome, err err
 	} else if size > patch.MaxResponse {
 		return result, ipc.Errorf("too_large", "Send less at once.", "the patches are larger than 8 MiB")
 	}
+	c.Patches, c.Mode = patches, ""
 	err = e.once(ctx, c, "patch", &result, &result.Receipt, func(r *request) error {
 		result.Message = "patched"
 		return r.job(turn.Patch{Key: r.attempt.Key, Patches: patches})

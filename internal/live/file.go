@@ -258,7 +258,7 @@ func (f *File) askToSave(e *editor) <-chan struct{} {
 		if f.readDisk(); err == nil && e.last == last && !e.saved && f.disk.sum() != before {
 			f.noteSave(e)
 		}
-		if !e.saved && e.last == last { // not at once: the editor may be showing an error
+		if (!e.saved || f.disk.sum() == before && !sameLines(e.document(), f.disk.doc)) && e.last == last { // not at once: the editor may be showing an error
 			f.mu.Unlock()
 			time.Sleep(time.Second)
 			f.mu.Lock()

@@ -17,6 +17,7 @@ type Document struct {
 	store  *Store
 	chunks map[hash]int64          // nil until needed
 	refs   map[*patch.Document]ref // the texts of the state as last saved
+	recent map[string]cutChunk     // the last text's, by how they start: they need no cutting or hashing
 	swept  int
 }
 
@@ -43,7 +44,7 @@ func (s *Store) Documents() (all []Summary, err error) {
 
 // Known reports whether a path has a state, and whether it has had a turn.
 func (s *Store) Known(path string) (state, turns bool, err error) {
-	err = s.db.QueryRow("SELECT state != '', state != '' AND json_extract(state, '$.value.turn.id') != '' FROM documents WHERE path = ?", path).Scan(&state, &turns)
+	err = s.db.QueryRow("SELECT state != '', coalesce(json_extract(nullif(state, ''), '$.value.turn.id'), '') != '' FROM documents WHERE path = ?", path).Scan(&state, &turns)
 	return state, turns, found(err)
 }
 
@@ -70,12 +71,15 @@ type Change struct {
 	turn.Effects
 	Receipts   []Receipt
 	Deliveries []Delivery
+	// Unsynced is for a piece of a stream on its way to an editor. It outlasts the
+	// daemon's death, but like the buffer, not a power cut. The next change syncs it.
+	Unsynced bool
 }
 
 // Save stores a state and its effects, all or nothing.
 func (d *Document) Save(state turn.State, c Change) error {
 	refs, id := map[*patch.Document]ref{}, d.ID
-	err := d.store.update(func(t *tx) {
+	err := d.store.transact(!c.Unsynced, func(t *tx) {
 		if d.ID == 0 {
 			t.scan("INSERT INTO documents (path) VALUES (?) ON CONFLICT DO UPDATE SET path = path RETURNING id", []any{d.Path}, &d.ID)
 		}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"modernc.org/sqlite"
@@ -43,8 +44,10 @@ CREATE TABLE adapter_state (
 
 // Store is safe for concurrent use.
 type Store struct {
-	db   *sql.DB
-	path string
+	db       *sql.DB
+	path     string
+	writing  sync.Mutex
+	unsynced bool // how the connection is set
 	// SetAside is the name under which a corrupt store was kept when this one replaced it.
 	SetAside string
 }
@@ -153,9 +156,23 @@ func (t *tx) scan(query string, args []any, into ...any) {
 }
 
 // update is durable when it returns.
-func (s *Store) update(change func(*tx)) error {
+func (s *Store) update(change func(*tx)) error { return s.transact(true, change) }
+
+func (s *Store) transact(synced bool, change func(*tx)) error {
 	if err := fault.At("store"); err != nil {
 		return err
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.unsynced == synced {
+		pragmas := "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 1000"
+		if !synced {
+			pragmas = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 20000"
+		}
+		if _, err := s.db.Exec(pragmas); err != nil {
+			return err
+		}
+		s.unsynced = !synced
 	}
 	begun, err := s.db.Begin()
 	if err != nil {

@@ -14,6 +14,12 @@ type ref []int64
 
 type hash [16]byte
 
+// A cutChunk is one that ended before its text did, and so ends there in any text.
+type cutChunk struct {
+	text string
+	id   int64
+}
+
 // cut returns the length of a text's first chunk. It ends where the content
 // says, so that an insertion changes only the chunks near it.
 func cut(text string) int {
@@ -32,7 +38,7 @@ func cut(text string) int {
 
 func (d *Document) putText(t *tx, text string) ref {
 	if d.chunks == nil && t.err == nil {
-		d.chunks = map[hash]int64{}
+		d.chunks, d.recent = map[hash]int64{}, nil
 		t.err = each(t, "SELECT id, hash FROM chunks WHERE document = ?", []any{d.ID}, func(rows *sql.Rows) error {
 			var id int64
 			var sum []byte
@@ -45,8 +51,16 @@ func (d *Document) putText(t *tx, text string) ref {
 	}
 	r := ref{}
 	var chunk []byte
+	recent := make(map[string]cutChunk, len(d.recent))
 	for text != "" && t.err == nil {
+		start := text[:min(len(text), 128)]
+		if c, ok := d.recent[start]; ok && strings.HasPrefix(text, c.text) {
+			c.text, text = text[:len(c.text)], text[len(c.text):] // which lets the old text go
+			r, recent[start] = append(r, c.id), c
+			continue
+		}
 		n := cut(text)
+		whole := text
 		chunk, text = append(chunk[:0], text[:n]...), text[n:]
 		sum := sha256.Sum256(chunk)
 		key := hash(sum[:len(hash{})])
@@ -55,7 +69,12 @@ func (d *Document) putText(t *tx, text string) ref {
 			t.scan("INSERT INTO chunks (document, hash, data) VALUES (?, ?, ?) RETURNING id", []any{d.ID, key[:], chunk}, &id)
 			d.chunks[key] = id
 		}
-		r = append(r, id)
+		if r = append(r, id); text != "" {
+			recent[start] = cutChunk{whole[:n], id}
+		}
+	}
+	if 2*len(recent) > len(d.recent) { // else this was the response, or another small text
+		d.recent = recent
 	}
 	return r
 }
@@ -105,6 +124,6 @@ func (d *Document) sweep(t *tx) {
 			delete(d.chunks, key)
 		}
 	}
-	d.swept = len(d.chunks)
+	d.swept, d.recent = len(d.chunks), nil
 	t.exec("UPDATE documents SET swept = ? WHERE id = ?", d.swept, d.ID)
 }

@@ -138,7 +138,7 @@ func (e Retry) apply(s *step) {
 	}
 	// After a try that left nothing, the last response is an earlier turn's, and stays.
 	v := s.Version
-	leftNothing := s.Turn.Phase == Abandoned && (len(v.Snapshot.Unanswered()) == 0 || v.Answer.Len() == 0) ||
+	leftNothing := (s.Turn.Phase == Abandoned || s.Turn.Phase == Open) && (len(v.Snapshot.Unanswered()) == 0 || v.Answer.Len() == 0) ||
 		s.Turn.ID != "" && v.Answer.Len() == 0 && len(v.Snapshot.Unanswered()) > 0
 	if leftNothing && len(v.Snapshot.Baseline(s.repaired(), v.Asked).Prompts) > 0 {
 		s.fx.Accepted, s.fx.Done = true, append(s.fx.Done, Done{Key: e.Key})

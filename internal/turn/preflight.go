@@ -14,8 +14,8 @@ import (
 type Preflight struct {
 	// ID is for the turn that it opens.
 	ID string
-	// Child says that the daemon is about to start an agent on the turn.
-	Child bool
+	// Child says that the daemon is about to start an agent on the turn, and Told that it will tell a pane.
+	Child, Told bool
 }
 
 func (e Preflight) apply(s *step) {
@@ -32,7 +32,7 @@ func (e Preflight) open(s *step) {
 		s.hold(errStreaming())
 		return
 	}
-	if s.Turn.Phase == Open && s.Running {
+	if s.Turn.Phase == Open && (s.Running || s.Turn.Told) {
 		s.describeOpenTurn()
 		return
 	}
@@ -50,7 +50,7 @@ func (e Preflight) open(s *step) {
 	s.Known = live.Document()
 	if s.Turn.Phase == Open {
 		if len(patch.Align(s.Draft.Doc(), s.Known).Runs()) == 0 {
-			s.Turn.Child = e.Child
+			s.Turn.Child, s.Turn.Told = e.Child, e.Told
 			s.describeOpenTurn()
 			return
 		}
@@ -64,7 +64,7 @@ func (e Preflight) open(s *step) {
 	if s.Turn.ID != "" {
 		s.fx.Turns = append(s.fx.Turns, s.Turn)
 	}
-	s.Turn = Turn{ID: e.ID, Phase: Open, Topic: "changes", Child: e.Child, Branch: s.Past.Branch()}
+	s.Turn = Turn{ID: e.ID, Phase: Open, Topic: "changes", Child: e.Child, Told: e.Told, Branch: s.Past.Branch()}
 	for n, prompt := range baseline.Prompts {
 		if s.Turn.Prompts = append(s.Turn.Prompts, excerpt(prompt.Text)); n == 0 {
 			s.Turn.Topic = FirstWords(prompt.Text)

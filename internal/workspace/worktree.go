@@ -125,7 +125,7 @@ func (w Worktree) Make(ctx context.Context, a *receipt.Attempt) error {
 
 // Gone is the error of a replay whose checkout or document is no longer there.
 func Gone(path string) error {
-	return ipc.Errorf("gone", "Use a new key to make it again.", "%s was made with this key, and is gone", path)
+	return ipc.Errorf("gone", "Use a new key to make it again; for a work tree, another branch too, or bring it back with `git worktree add`.", "%s was made with this key, and is gone", path)
 }
 
 func (w Worktree) step(ctx context.Context, n int) error {

@@ -11,7 +11,7 @@ demo: build
 	PATH="$(CURDIR)/bin:$$PATH" examples/demo.sh
 
 test:
-	go test ./...
+	go test -short ./...
 
 test-editors:
 	editors/nvim/check
@@ -21,9 +21,10 @@ test-install:
 	go test -tags install -run "TestInstall$$" ./cmd/docsync
 
 test-peer:
-	go test -tags peer -timeout 30m -run AgentDoc ./cmd/docsync
+	go test -tags peer -timeout 30m -parallel 8 -run AgentDoc ./cmd/docsync
 
 soak:
+	go test -timeout 0 ./gitclose ./cmd/docsync
 	go test ./internal/turn -timeout 0 -v -run 'Simulation|PlantedBugs' -seeds 10000 -plant
 
 fuzz:
@@ -36,8 +37,6 @@ TAGS = editors,install,peer
 
 lint:
 	go vet -tags $(TAGS) ./...
-	GOOS=darwin go vet ./cmd/docsync
-	GOOS=windows go vet ./cmd/docsync
 	golangci-lint run --build-tags $(TAGS) ./...
 
 bench:

@@ -60,6 +60,9 @@ var trials = map[string]trial{
 func TestInterruptedAtEveryDurableStep(t *testing.T) {
 	for name, trial := range trials {
 		for _, how := range []string{"kill", "full"} {
+			if testing.Short() && how == "full" && name != "respond" {
+				continue
+			}
 			t.Run(name+"/"+how, func(t *testing.T) {
 				t.Parallel()
 				steps, p := 1, newProject(t)

@@ -5,9 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"docsync/ipc"
 	"docsync/patch"
@@ -23,18 +26,23 @@ var (
 // steps, a person types, formats, undoes, saves stale copies, commits and checks
 // out, editors come and go, messages are lost, agents fail and the daemon crashes.
 func TestSimulation(t *testing.T) {
-	first, last, failures := 1, *seeds, 0
+	first, last := 1, *seeds
 	if *seed != 0 {
 		first, last = *seed, *seed
 	}
-	for n := first; n <= last && failures < 5; n++ {
-		if s, broken := simulate(n); broken != "" {
-			failures++
-			if t.Errorf("-seed %d: %s", n, broken); *seed != 0 {
-				t.Logf("%s\n%s", strings.Join(s.trace, "\n"), s.live)
+	var all errgroup.Group
+	all.SetLimit(runtime.GOMAXPROCS(0))
+	for n := first; n <= last && !t.Failed(); n++ {
+		all.Go(func() error {
+			if s, broken := simulate(n); broken != "" {
+				if t.Errorf("-seed %d: %s", n, broken); *seed != 0 {
+					t.Logf("%s\n%s", strings.Join(s.trace, "\n"), s.live)
+				}
 			}
-		}
+			return nil
+		})
 	}
+	_ = all.Wait()
 }
 
 type simulation struct {

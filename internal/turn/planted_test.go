@@ -21,7 +21,7 @@ func TestPlantedBugs(t *testing.T) {
 		"the snapshot is read back from the live text": {"respond.go", "s.Draft.Snapshot.Edit(plan.DraftEdits, plan.Draft)", "s.Draft.Snapshot.Edit(plan.DraftEdits, plan.Live)"},
 		"a write whose outcome is lost is repeated":    {"write.go", "outcome = s.judge(s.Pending)", "outcome = Missed"},
 		"a stale save goes unnoticed":                  {"locate.go", "return s.refuse(errFellBack())", "s.follow()"},
-		"a write lands in any version":                 {"write.go", "case at == other:", "case false:"},
+		"a write lands in an older version":            {"write.go", "case at == fellBack:", "case false:"},
 		"a stashed prompt is answered all the same":    {"respond.go", "case !changed:", "case true || !changed:"},
 		"a hand commit is taken back":                  {"closeout.go", "if target == Branch || e.StageOnly {", "if false {"},
 		"a failed turn counts as answered":             {"respond.go", "next.promote(t.Cut == nil)", "next.promote(true)"},

@@ -32,7 +32,7 @@ func TestSimulation(t *testing.T) {
 	}
 	var all errgroup.Group
 	all.SetLimit(runtime.GOMAXPROCS(0))
-	for n := first; n <= last && !t.Failed(); n++ {
+	for n := first; n <= last; n++ {
 		all.Go(func() error {
 			if s, broken := simulate(n); broken != "" {
 				if t.Errorf("-seed %d: %s", n, broken); *seed != 0 {
@@ -54,6 +54,7 @@ type simulation struct {
 	savedText     text
 	asked         text // the open turn's prompts
 	baseline      text
+	seen          text             // the lines above the exchange that any turn has seen
 	handCommitted bool             // since the baseline
 	restored      bool             // likewise; which of two equal lines was put back is then open
 	answeredBy    map[int][]string // for a line, the last line of each response to it
@@ -189,7 +190,7 @@ func (s *simulation) apply(w *Write) {
 		}
 		for _, old := range s.live[e.Line : e.Line+e.Delete] {
 			n := slices.IndexFunc(added, func(l line) bool { return l.author == machine && words(l.text) == words(old.text) })
-			replaced := e.Line < before.find("<!-- /agent:status") && e.Line > before.find("<!-- agent:status") && s.baseline.has(old.id)
+			replaced := e.Line < before.find("<!-- /agent:status") && e.Line > before.find("<!-- agent:status") && s.seen.has(old.id)
 			if replaced || restoring && n < 0 && census(w.Result.Text())[words(old.text)] >= census(before.String())[words(old.text)] {
 				continue // as the response asked; or moved among its equals
 			} else if old.author == person && n < 0 {
@@ -299,6 +300,7 @@ func (s *simulation) takeTurn(n int) bool {
 		s.fail("a turn opens on a text that has lost a response")
 	}
 	s.baseline, s.asked, s.handCommitted, s.restored = slices.Clone(s.live), s.unanswered(), false, false
+	s.seen = append(s.seen, s.baseline[:s.live.find("<!-- /agent:status")]...)
 	var prompts strings.Builder
 	for _, p := range change.Prompts {
 		prompts.WriteString(p.Text + "\n")

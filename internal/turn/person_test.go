@@ -111,7 +111,7 @@ func (s *simulation) staleSave() {
 	if s.parse(old).ID() != s.parse(s.live).ID() && s.Head() != nil && (s.Head().ID() != s.parse(old).ID() || !s.state.Version.InHead) {
 		s.note("a stale save")
 		s.replace(old)
-		s.stale = true
+		s.stale = s.parse(old).ID() != s.state.Latest().Doc().ID() // else it undid a write in flight
 	}
 }
 

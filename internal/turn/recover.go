@@ -63,6 +63,9 @@ func (s *step) restore(job string) bool {
 	if !s.readable(s.hold) {
 		return false
 	}
+	if _, ok := s.repair(); !ok { // an old copy may have a duplicate that has been removed since
+		return false
+	}
 	base := cmp.Or(s.Before.Doc(), patch.Parse(""))
 	if v, ok := s.Past.Stored(live.ID()); ok {
 		base = v.Doc()

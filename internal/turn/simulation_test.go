@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -229,6 +230,17 @@ func (s *simulation) reidentify() {
 	}
 }
 
+// reopen is for a turn that was put back and then cut short: all that is marked since the last whole response waits.
+func (s *simulation) reopen() {
+	for i := len(s.live) - 1; s.restored && i >= 0 && !lastLine.MatchString(s.live[i].text); i-- {
+		if strings.HasPrefix(s.live[i].text, patch.Mark) {
+			s.live[i] = s.newLine(s.live[i].text, person)
+		}
+	}
+}
+
+var lastLine = regexp.MustCompile(`^said \d`)
+
 func (s *simulation) commit(c *Commit) {
 	s.note("docsync commits")
 	committed, head := census(c.Text.Text()), s.branches[s.branch]
@@ -338,6 +350,7 @@ func (s *simulation) takeTurn(n int) bool {
 			for s.away != "" {
 				s.comeBack()
 			}
+			s.reopen()
 			return true
 		}
 		respond := Respond{Turn: id, Text: piece, Offset: offset, Final: i == len(pieces)-1}

@@ -199,6 +199,7 @@ func TestFileChangesUnderABuffer(t *testing.T) {
 		return strings.Contains(p.read("doc.md"), "Modified.") && strings.Contains(p.read("doc.md"), "typed")
 	})
 
+	p.must("", "read", "doc.md") // the daemon has now heard of that save, and cannot take the next write for it
 	b.with(func() {
 		at := slices.Index(b.lines, "Modified.")
 		b.change("", ipc.LineChange{Start: at, End: at + 1, Lines: []string{"Mine."}})

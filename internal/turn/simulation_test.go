@@ -235,6 +235,8 @@ func (s *simulation) reopen() {
 	for i := len(s.live) - 1; s.restored && i >= 0 && !lastLine.MatchString(s.live[i].text); i-- {
 		if strings.HasPrefix(s.live[i].text, patch.Mark) {
 			s.live[i] = s.newLine(s.live[i].text, person)
+		} else if s.asked.has(s.live[i].id) { // a line of the response that took an equal prompt's place
+			s.live[i] = s.newLine(s.live[i].text, machine)
 		}
 	}
 }

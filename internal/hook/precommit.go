@@ -25,45 +25,15 @@ type Repair struct {
 // opened with, and fails on residue or broken markers. It only ever removes
 // lines from the index. repairFile is for the same in the work tree.
 func PreCommit(ctx context.Context, tree workspace.Tree, env []string, repairFile func(name string)) ([]Repair, error) {
-	settings, err := tree.Settings(env)
+	conversations, err := stagedConversations(ctx, tree, env)
 	if err != nil {
 		return nil, err
 	}
-	names, err := tree.Repo.Staged(ctx)
-	if err != nil {
-		return nil, err
-	}
-	type conversation struct {
-		name     string
-		staged   gitclose.Version
-		encoding patch.Encoding
-		doc      *patch.Document
-	}
-	var conversations []conversation
-	for _, name := range names {
-		if !workspace.IsDocument(name) || settings.HookExcludes(name) {
-			continue
-		}
-		staged, err := tree.Repo.Read(ctx, gitclose.Index, name)
-		if err != nil {
-			return nil, err
-		}
-		text, encoding, undecodable := patch.Decode(staged.Content)
-		doc := patch.Parse(text)
-		if _, session := workspace.Session(doc); undecodable != nil || !session && !tree.IsConversation(name) {
-			continue
-		}
-		if err := doc.Err(); err != nil {
-			return nil, blame(name, err)
-		}
-		conversations = append(conversations, conversation{name, staged, encoding, doc})
-	}
-
 	repairs, changes := []Repair{}, []gitclose.Change{}
 	for _, c := range conversations {
 		// The file goes first: the daemon knows which lines were typed, and leaves that in the store.
 		repairFile(c.name)
-		evidence, err := evidence(ctx, tree, c.name, c.doc)
+		evidence, err := evidenceFor(ctx, tree, c.name, c.doc)
 		if err != nil {
 			return nil, err
 		}
@@ -84,14 +54,54 @@ func PreCommit(ctx context.Context, tree workspace.Tree, env []string, repairFil
 	return repairs, tree.Repo.Stage(ctx, changes)
 }
 
+// A conversation is a document as the index holds it.
+type conversation struct {
+	name     string
+	staged   gitclose.Version
+	encoding patch.Encoding
+	doc      *patch.Document
+}
+
+// stagedConversations fails on the first whose markers are broken.
+func stagedConversations(ctx context.Context, tree workspace.Tree, env []string) ([]conversation, error) {
+	settings, err := tree.Settings(env)
+	if err != nil {
+		return nil, err
+	}
+	names, err := tree.Repo.Staged(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var conversations []conversation
+	for _, name := range names {
+		if !workspace.IsDocument(name) || settings.HookExcludes(name) {
+			continue
+		}
+		staged, err := tree.Repo.Read(ctx, gitclose.Index, name)
+		if err != nil {
+			return nil, err
+		}
+		text, encoding, undecodable := patch.Decode(staged.Content)
+		doc := patch.Parse(text)
+		if _, session := workspace.Session(doc); undecodable != nil || !session && !tree.IsConversation(name) {
+			continue
+		}
+		if err := doc.Err(); err != nil {
+			return nil, blame(name, err)
+		}
+		conversations = append(conversations, conversation{name, staged, encoding, doc})
+	}
+	return conversations, nil
+}
+
 func blame(name string, err error) error {
 	e := ipc.AsError(err)
 	e.Message, e.Hint = name+", as staged: "+e.Message, e.Hint+" Then stage the file again. `git commit --no-verify` skips this check."
 	return e
 }
 
-// evidence comes from the store if it has the staged text's turn, else from HEAD.
-func evidence(ctx context.Context, tree workspace.Tree, name string, staged *patch.Document) (repair.Evidence, error) {
+// evidenceFor asks the store if it has the staged text's turn, else HEAD.
+func evidenceFor(ctx context.Context, tree workspace.Tree, name string, staged *patch.Document) (repair.Evidence, error) {
 	var state turn.State
 	var stored turn.Version
 	if s, err := store.OpenToRead(tree.StateDir); err == nil {

@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/BurntSushi/toml"
-	"github.com/go-git/go-git/v5/plumbing/format/gitignore"
 
 	"docsync/internal/agent"
 	"docsync/internal/deliver"
@@ -52,9 +51,11 @@ type Command []string
 func (c *Command) UnmarshalTOML(value any) error {
 	*c = nil
 	if line, ok := value.(string); ok {
-		if runtime.GOOS == "windows" && line != "" {
+		switch {
+		case line == "": // takes back the command of an earlier file
+		case runtime.GOOS == "windows":
 			*c = Command{"cmd", "/c", line}
-		} else if line != "" {
+		default:
 			*c = Command{"sh", "-c", line}
 		}
 		return nil
@@ -76,9 +77,10 @@ func UserDir(env []string, variable, underHome string) string {
 	if dir := agent.Getenv(env, variable); filepath.IsAbs(dir) {
 		return dir
 	}
-	if runtime.GOOS == "windows" && variable == "XDG_CONFIG_HOME" {
-		return agent.Getenv(env, "APPDATA")
-	} else if runtime.GOOS == "windows" {
+	if runtime.GOOS == "windows" {
+		if variable == "XDG_CONFIG_HOME" {
+			return agent.Getenv(env, "APPDATA")
+		}
 		return agent.Getenv(env, "LOCALAPPDATA")
 	}
 	if home := agent.Getenv(env, "HOME"); filepath.IsAbs(home) {
@@ -130,6 +132,10 @@ func (s *Settings) overlay(text string) error {
 		s.Deliver = targets
 	}
 	s.Paths = append(paths, s.Paths...)
+	return s.validate()
+}
+
+func (s *Settings) validate() error {
 	for _, rule := range append([]PathRule{{"*", s.Commit}}, s.Paths...) {
 		if rule.Match == "" || !slices.Contains([]string{"branch", "ref", "off"}, rule.Commit) {
 			return errors.New(`commit must be "branch", "ref" or "off", and each of [[paths]] needs a match`)
@@ -155,11 +161,3 @@ func (s Settings) CommitFor(path string) string {
 
 // HookExcludes reports whether the pre-commit hook leaves a path alone.
 func (s Settings) HookExcludes(path string) bool { return matches(s.Hook.Exclude, path) }
-
-func matches(patterns []string, path string) bool {
-	var parsed []gitignore.Pattern
-	for _, pattern := range patterns {
-		parsed = append(parsed, gitignore.ParsePattern(pattern, nil))
-	}
-	return gitignore.NewMatcher(parsed).Match(strings.Split(path, "/"), false)
-}

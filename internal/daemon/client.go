@@ -18,11 +18,15 @@ import (
 	"docsync/ipc"
 )
 
+// idleLife is how long a daemon that a client started stays with nothing to do.
+const idleLife = 10 * time.Minute
+
 // Find returns the tree of a folder as its daemon sees it, whatever git variables a hook has set.
 func Find(ctx context.Context, dir string, env []string) (workspace.Tree, error) {
 	return workspace.Find(ctx, dir, gitclose.WithoutRepositoryEnv(env))
 }
 
+// connectTo is how the engine reaches the daemon of another tree.
 func connectTo(ctx context.Context, dir string, env []string, handle ipc.Handler) (*ipc.Conn, error) {
 	tree, err := Find(ctx, dir, env)
 	if err != nil {
@@ -85,6 +89,7 @@ func Running(tree workspace.Tree) (endpoint ipc.Endpoint, runs bool) {
 	return endpoint, runs
 }
 
+// dial greets the running daemon, and has it stop if it is to be replaced.
 func dial(ctx context.Context, tree workspace.Tree, env []string, handle ipc.Handler) (*ipc.Conn, ipc.Endpoint, error) {
 	endpoint, runs := Running(tree)
 	if !runs {
@@ -105,6 +110,10 @@ func dial(ctx context.Context, tree workspace.Tree, env []string, handle ipc.Han
 			<-conn.Done()
 			err = errNotListening
 		}
+	}
+	if err == nil && hello.Protocol > ipc.Protocol {
+		err = ipc.Errorf("no_daemon", "Use the newer program, or end its daemon with `docsync stop`.",
+			"the daemon is version %s, whose protocol this program, version %s, does not know", hello.Version, Version)
 	}
 	if err != nil {
 		conn.Close()
@@ -134,7 +143,7 @@ func start(ctx context.Context, tree workspace.Tree, env []string) error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(program, "serve", "--json", "--idle", IdleLife.String(), tree.Root)
+	cmd := exec.Command(program, "serve", "--json", "--idle", idleLife.String(), tree.Root)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = filepath.VolumeName(tree.Root)+string(filepath.Separator), gitclose.WithoutRepositoryEnv(env), log, log
 	detach(cmd)
 	if err := cmd.Start(); err != nil {
@@ -154,16 +163,23 @@ func start(ctx context.Context, tree workspace.Tree, env []string) error {
 			if running(tree) || err == nil {
 				return nil
 			}
-			output, _ := os.ReadFile(log.Name())
-			var said struct{ Error *ipc.Error }
-			if json.Unmarshal(output, &said) != nil || said.Error == nil {
-				return errors.New(strings.TrimSpace(err.Error() + " " + string(output)))
-			} else if said.Error.Code == "failed" {
-				return errors.New(said.Error.Message)
-			}
-			return said.Error
+			return lastWords(log.Name(), err)
 		}
 	}
+}
+
+// lastWords returns the error that a daemon logged before it exited. Only one
+// with a remedy of its own is an [*ipc.Error], which Connect passes on as it is.
+func lastWords(log string, exit error) error {
+	output, _ := os.ReadFile(log)
+	var said struct{ Error *ipc.Error }
+	switch {
+	case json.Unmarshal(output, &said) != nil || said.Error == nil:
+		return errors.New(strings.TrimSpace(exit.Error() + " " + string(output)))
+	case said.Error.Code == "failed":
+		return errors.New(said.Error.Message)
+	}
+	return said.Error
 }
 
 // Stop ends the tree's daemon and waits until it has gone. It reports whether one ran.

@@ -23,9 +23,6 @@ import (
 // Version is the program's. A release build sets it.
 var Version = "0.1.0"
 
-// IdleLife is how long a daemon that a client started stays with nothing to do.
-const IdleLife = 10 * time.Minute
-
 const (
 	lockFile     = "daemon.lock"
 	endpointFile = "endpoint.json"
@@ -57,11 +54,9 @@ func Serve(ctx context.Context, tree workspace.Tree, idle time.Duration, ready f
 	if err := errors.Join(os.MkdirAll(tree.StateDir, 0o700), os.Chmod(tree.StateDir, 0o700)); err != nil {
 		return err
 	}
-	lock := flock.New(filepath.Join(tree.StateDir, lockFile))
-	patience, cancel := context.WithTimeout(ctx, time.Second) // clients hold it for an instant to look
-	defer cancel()
-	if locked, _ := lock.TryLockContext(patience, 2*time.Millisecond); !locked {
-		return ipc.Errorf("already_running", "Use it, or end it with `docsync stop`.", "a daemon already serves %s", tree.Root)
+	lock, err := takeLock(ctx, tree)
+	if err != nil {
+		return err
 	}
 	defer lock.Close()
 	locked, err := os.Stat(lock.Path())
@@ -85,11 +80,7 @@ func Serve(ctx context.Context, tree workspace.Tree, idle time.Duration, ready f
 	}
 	defer server.Close()
 	endpoint.PID, endpoint.Root = os.Getpid(), tree.Root
-	data, _ := json.Marshal(endpoint)
-	if err := os.WriteFile(endpointPath+".new", data, 0o600); err != nil {
-		return err
-	}
-	if err := os.Rename(endpointPath+".new", endpointPath); err != nil {
+	if err := publish(endpointPath, endpoint); err != nil {
 		return err
 	}
 	ready(endpoint)
@@ -108,6 +99,27 @@ func Serve(ctx context.Context, tree workspace.Tree, idle time.Duration, ready f
 	return nil
 }
 
+func takeLock(ctx context.Context, tree workspace.Tree) (*flock.Flock, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Second) // clients hold it for an instant to look
+	defer cancel()
+	lock := flock.New(filepath.Join(tree.StateDir, lockFile))
+	_, err := lock.TryLockContext(ctx, 2*time.Millisecond)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return nil, ipc.Errorf("already_running", "Use it, or end it with `docsync stop`.", "a daemon already serves %s", tree.Root)
+	}
+	return lock, err
+}
+
+// publish writes the address in one step, so that no client reads half of it.
+func publish(path string, endpoint ipc.Endpoint) error {
+	data, _ := json.Marshal(endpoint)
+	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
+}
+
+// await returns when it is time to leave.
 func (d *daemon) await(ctx context.Context, server *ipc.Server, idle time.Duration, ours func() bool) {
 	tick := time.NewTicker(time.Second / 2)
 	defer tick.Stop()

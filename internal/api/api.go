@@ -5,10 +5,8 @@ package api
 import (
 	"context"
 	"reflect"
-	"strings"
 
 	"docsync/internal/engine"
-	"docsync/ipc"
 )
 
 // Method is one command.
@@ -25,7 +23,7 @@ type Method struct {
 	// Changes says that it takes idempotency_key and wait.
 	Changes bool
 	Result  reflect.Type
-	Call    func(*engine.Engine, context.Context, engine.Call) (any, error)
+	call    func(*engine.Engine, context.Context, engine.Call) (any, error)
 }
 
 func method[R any](m Method, call func(*engine.Engine, context.Context, engine.Call) (R, error)) Method {
@@ -36,7 +34,7 @@ func method[R any](m Method, call func(*engine.Engine, context.Context, engine.C
 		m.Flags = append(m.Flags, "idempotency_key", "wait")
 	}
 	m.Result = reflect.TypeFor[R]()
-	m.Call = func(e *engine.Engine, ctx context.Context, c engine.Call) (any, error) { return call(e, ctx, c) }
+	m.call = func(e *engine.Engine, ctx context.Context, c engine.Call) (any, error) { return call(e, ctx, c) }
 	return m
 }
 
@@ -111,49 +109,4 @@ var Methods = []Method{
 	method(Method{Command: "watch", Name: "watch", Flags: []string{"run", "agent"},
 		Summary: "Print changes to documents",
 		Example: "docsync watch --run"}, (*engine.Engine).Watch),
-}
-
-// Describe says what each field of [ipc.Params] is for.
-var Describe = map[string]string{
-	"path":            "the Markdown file",
-	"idempotency_key": "repeating a request with this key (1 to 128 bytes) takes effect once",
-	"wait":            "how long to stay held before giving the cause (default 5s)",
-	"title":           "the document's heading (default: the prompt's first words)",
-	"prompt":          "the first prompt",
-	"worktree":        "make the document in a new git worktree on this branch",
-	"agent":           "an agent from the settings, or claude, codex, gemini or opencode",
-	"fresh":           "start the agent's conversation anew, with the whole document",
-	"turn":            "the id that preflight gave (default: the open turn, else the last)",
-	"response":        "the response, as Markdown",
-	"patches":         "new content for components, which lands together or not at all",
-	"stream":          "write each line as it arrives",
-	"offset":          "in a stream, the bytes of the response before this piece",
-	"final":           "this piece ends the stream",
-	"no_commit":       "leave the turn written until commit",
-	"component":       "a component's name",
-	"mode":            "replace, append or prepend (default: the component's own)",
-	"stage_only":      "stage the snapshot for your own git commit",
-	"dry_run":         "only show what would go",
-	"request":         "answer only the request with this id",
-	"option":          "the id of one of the agent's options",
-	"deny":            "refuse the request",
-	"accept":          "take the text as it is",
-	"force_disk":      "give up on the attached editor, and write to the file",
-	"outcome":         "the key of an unknown outcome or a failed delivery",
-	"landed":          "it took effect",
-	"retry":           "it did not: do it again",
-	"pane":            "a tmux target, such as %3",
-	"socket":          "the tmux server's socket, as a path or a name",
-	"text":            "the text",
-	"run":             "start a turn when a saved prompt ends in /send",
-}
-
-// Field returns a pointer to the field of p that has a name in JSON.
-func Field(p *ipc.Params, name string) any {
-	for field, value := range reflect.ValueOf(p).Elem().Fields() {
-		if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag == name {
-			return value.Addr().Interface()
-		}
-	}
-	panic("no parameter " + name)
 }

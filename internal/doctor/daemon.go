@@ -3,14 +3,10 @@ package doctor
 import (
 	"context"
 	"errors"
-	"time"
 
-	"docsync/internal/config"
 	"docsync/internal/daemon"
 	"docsync/internal/store"
-	"docsync/internal/workspace"
 	"docsync/ipc"
-	"docsync/watcher"
 )
 
 // daemon returns the status that a running daemon gives, or nil.
@@ -18,6 +14,9 @@ func (v *visit) daemon() *ipc.StatusResult {
 	endpoint, runs := daemon.Running(v.tree)
 	if !runs {
 		v.stopped()
+		return nil
+	} else if endpoint.URL == "" {
+		v.add("daemon", Note, "Run `docsync doctor` again in a moment.", "it is starting or stopping")
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(v.ctx, patience)
@@ -48,6 +47,7 @@ func (v *visit) daemon() *ipc.StatusResult {
 	return &status
 }
 
+// stopped says what the next daemon will make of the store.
 func (v *visit) stopped() {
 	s, err := store.OpenToRead(v.tree.StateDir)
 	if err == nil {
@@ -58,51 +58,6 @@ func (v *visit) stopped() {
 	} else if store.Corrupt(err) {
 		v.add("daemon", Note, "The next command sets it aside, and conversations go on from git.", "the store in %s is corrupt", v.tree.StateDir)
 	} else {
-		v.add("daemon", OK, "", "not running; any command starts one")
-	}
-}
-
-// watching asks a running daemon. A second watcher would take the watches that
-// the first leaves to other programs, and find none.
-func (v *visit) watching(settings config.Settings, status *ipc.StatusResult) {
-	var complaints []string
-	if status == nil {
-		complaints = tryWatching(v.ctx, v.tree.Root, watcher.Options{Match: workspace.IsDocument, Shallow: v.tree.Shallow, Poll: settings.Watch.Poll})
-	} else {
-		for _, w := range status.Warnings {
-			if w.Code == "watch" {
-				complaints = append(complaints, w.Message)
-			}
-		}
-	}
-	for _, complaint := range complaints {
-		v.add("watching", Note, "After putting it right, run `docsync stop`. To poll by choice, set `poll = true` under `[watch]` in the settings.", "%s", complaint)
-	}
-	if len(complaints) == 0 && settings.Watch.Poll {
-		v.add("watching", OK, "", "by polling, as the settings ask")
-	} else if len(complaints) == 0 {
-		v.add("watching", OK, "", "the tree is within the system's limits")
-	}
-}
-
-// tryWatching scans a tree once, as the daemon would, and returns the watcher's warnings.
-func tryWatching(ctx context.Context, root string, options watcher.Options) (complaints []string) {
-	w, err := watcher.New(root, options)
-	if err != nil {
-		return []string{err.Error()}
-	}
-	defer w.Close()
-	for late := time.After(patience); ; {
-		select {
-		case e := <-w.Events():
-			if e.Kind != watcher.Warning {
-				return complaints
-			}
-			complaints = append(complaints, e.Message)
-		case <-late:
-			return append(complaints, "the first scan takes over "+patience.String()+"; have git ignore large folders")
-		case <-ctx.Done():
-			return append(complaints, ctx.Err().Error())
-		}
+		v.add("daemon", OK, "", "not running; the next command that needs one starts it")
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,6 +21,7 @@ import (
 // Status is how much a finding matters.
 type Status string
 
+// The statuses, from best to worst.
 const (
 	OK      Status = "ok"
 	Note    Status = "note"    // turns work, and something could be better
@@ -96,6 +98,13 @@ func (v *visit) firstLine(program string, args ...string) (string, error) {
 	out, err := cmd.Output()
 	line, _, _ := strings.Cut(string(out), "\n")
 	return strings.TrimSpace(line), err
+}
+
+// older reports whether a program's line about itself names a version before major.minor.
+func older(line, format string, major, minor int) bool {
+	has := make([]int, 2)
+	n, _ := fmt.Sscanf(line, format, &has[0], &has[1])
+	return n == len(has) && slices.Compare(has, []int{major, minor}) < 0
 }
 
 func (v *visit) program() {

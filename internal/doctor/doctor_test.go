@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gofrs/flock"
+
 	"docsync/internal/config"
 	"docsync/internal/workspace"
 	"docsync/watcher"
@@ -33,5 +35,17 @@ func TestATreeBeyondTheWatchLimit(t *testing.T) {
 	v := &visit{ctx: t.Context(), tree: workspace.Tree{Root: root}}
 	if v.watching(config.Settings{}, nil); len(v.checks) != 1 || v.checks[0].Status != OK {
 		t.Errorf("within the limit: %v", v.checks)
+	}
+}
+
+func TestADaemonThatIsStartingIsNoProblem(t *testing.T) {
+	v := &visit{ctx: t.Context(), tree: workspace.Tree{StateDir: t.TempDir()}}
+	lock := flock.New(filepath.Join(v.tree.StateDir, "daemon.lock"))
+	if err := lock.Lock(); err != nil {
+		t.Fatal(err)
+	}
+	defer lock.Close()
+	if v.daemon(); len(v.checks) != 1 || v.checks[0].Status != Note {
+		t.Error(v.checks)
 	}
 }

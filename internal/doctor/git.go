@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -11,13 +10,6 @@ import (
 	"docsync/internal/hook"
 	"docsync/internal/workspace"
 )
-
-// older reports whether a program's line about itself names a version before major.minor.
-func older(line, format string, major, minor int) bool {
-	has := make([]int, 2)
-	n, _ := fmt.Sscanf(line, format, &has[0], &has[1])
-	return n == len(has) && slices.Compare(has, []int{major, minor}) < 0
-}
 
 // git also finds the tree.
 func (v *visit) git(dir string) {

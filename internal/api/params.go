@@ -1,0 +1,89 @@
+package api
+
+import (
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strings"
+
+	"docsync/ipc"
+	"docsync/patch"
+)
+
+// Describe says what each field of [ipc.Params] is for.
+var Describe = map[string]string{
+	"path":            "the Markdown file",
+	"idempotency_key": "repeating a request with this key (1 to 128 bytes) takes effect once",
+	"wait":            "how long to stay held before giving the cause (default 5s)",
+	"title":           "the document's heading (default: the prompt's first words)",
+	"prompt":          "the first prompt",
+	"worktree":        "make the document in a new git worktree on this branch",
+	"agent":           "an agent from the settings, or claude, codex, gemini or opencode",
+	"fresh":           "start the agent's conversation anew, with the whole document",
+	"turn":            "the id that preflight gave (default: the open turn, else the last)",
+	"response":        "the response, as Markdown",
+	"patches":         "new content for components, which lands together or not at all",
+	"stream":          "write each line as it arrives",
+	"offset":          "in a stream, the bytes of the response before this piece",
+	"final":           "this piece ends the stream",
+	"no_commit":       "leave the turn written until commit",
+	"component":       "a component's name",
+	"mode":            "replace, append or prepend (default: the component's own)",
+	"stage_only":      "stage the snapshot for your own git commit",
+	"dry_run":         "only show what would go",
+	"request":         "answer only the request with this id",
+	"option":          "the id of one of the agent's options",
+	"deny":            "refuse the request",
+	"accept":          "take the text as it is",
+	"force_disk":      "give up on the attached editor, and write to the file",
+	"outcome":         "the key of an unknown outcome or a failed delivery",
+	"landed":          "it took effect",
+	"retry":           "it did not: do it again",
+	"pane":            "a tmux target, such as %3",
+	"socket":          "the tmux server's socket, as a path or a name",
+	"text":            "the text",
+	"run":             "start a turn when a saved prompt ends in /send",
+}
+
+// Field returns a pointer to the field of p that has a name in JSON.
+func Field(p *ipc.Params, name string) any {
+	for field, value := range reflect.ValueOf(p).Elem().Fields() {
+		if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag == name {
+			return value.Addr().Interface()
+		}
+	}
+	panic("no parameter " + name)
+}
+
+// Decode reads a method's parameters. Unknown fields are ignored.
+func Decode(params json.RawMessage, into any) error {
+	if len(params) == 0 {
+		return nil
+	}
+	if err := json.Unmarshal(params, into); err != nil {
+		return ipc.Errorf("bad_request", "See docs/protocol.md for each method's parameters.", "bad parameters: %v", err)
+	}
+	return nil
+}
+
+// Read is Decode for a method of the table. A patch whose text is missing, as
+// under a wrong name, is refused: it would empty its component.
+func (m Method) Read(params json.RawMessage, into *ipc.Params) error {
+	if err := Decode(params, into); err != nil {
+		return err
+	}
+	type given struct{ Content *string }
+	var texts struct {
+		Text    *string
+		Patches []given
+	}
+	_ = Decode(params, &texts)
+	if m.Command == "patch" && into.Component != "" && texts.Text == nil || slices.Contains(texts.Patches, given{}) {
+		return ipc.Errorf("bad_request", `Give "text" with "component", or "content" in each of "patches".`, "a patch has no text")
+	}
+	if m.Command == "patch" && into.Component != "" {
+		into.Patches = append(into.Patches, patch.Patch{Component: into.Component, Content: into.Text})
+		into.Component, into.Text = "", ""
+	}
+	return nil
+}

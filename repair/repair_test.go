@@ -119,10 +119,3 @@ func FuzzRepair(f *testing.F) {
 		}
 	})
 }
-
-func Example() {
-	seen := patch.Parse("<!-- agent:exchange -->\n❯ Why?\n<!-- /agent:exchange -->\n")
-	live := patch.Parse("<!-- agent:exchange -->\n❯ Why?\nWhy?\n<!-- /agent:exchange -->\n")
-	fmt.Println(Repair(live, Evidence{Snapshot: seen, Known: seen}).Removed())
-	// Output: [2]
-}

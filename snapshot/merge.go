@@ -10,50 +10,33 @@ import (
 // Merge returns what closeout commits: the snapshot, with every edit that both
 // the committed version and the live text have gained, as it was committed. So
 // nothing is committed that was only typed, and nothing that someone committed
-// is taken back. before is what was committed when the snapshot was last in step with git.
+// is taken back.
+//
+// head is the committed version, and before what was committed when the
+// snapshot was last in step with git. Either is nil if there is none.
 func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 	if head == nil || live.Text() == s.doc.Text() || before != nil && before.Text() == head.Text() {
 		return s.doc
 	}
-	mine, theirs, now := lines(s.doc), lines(head), lines(live)
-	addedInHead, goneFromHead, drifted := make([]bool, len(theirs)), make([]bool, len(mine)), make([]bool, len(now)+1)
+	mine, theirs, now := bareLines(s.doc), bareLines(head), bareLines(live)
+	m := merge{head: head, live: live, theirs: theirs, now: now,
+		addedInHead: make([]bool, len(theirs)), inBefore: make([]bool, len(theirs)), drifted: make([]bool, len(now))}
+	goneFromHead, wasCommitted := make([]bool, len(mine)), make([]bool, len(mine))
 	for _, run := range patch.Diff(mine, theirs) {
-		fill(addedInHead, run.New)
 		fill(goneFromHead, run.Old)
+		fill(m.addedInHead, run.New)
 	}
 	drift := patch.Diff(mine, now)
 	for _, run := range drift {
-		fill(drifted, run.New)
+		fill(m.drifted, run.New)
 	}
-	wasCommitted, old := make([]bool, len(mine)), make([]bool, len(theirs))
 	if before != nil {
-		same(lines(before), mine, func(_, j int) { wasCommitted[j] = true })
-		same(lines(before), theirs, func(_, j int) { old[j] = true })
+		earlier := bareLines(before)
+		same(earlier, mine, func(_, j int) { wasCommitted[j] = true })
+		same(earlier, theirs, func(_, j int) { m.inBefore[j] = true })
 	}
 
-	// committed holds, for each line that live has gained, what head has in its place.
-	committed := make([]string, len(now)+1)
-	same(theirs, now, func(i, j int) {
-		if addedInHead[i] && drifted[j] && !isBoundary(live, j) {
-			committed[j] = live.Line(j) + "\n"
-		}
-	})
-	for _, run := range patch.Diff(theirs, now) {
-		var changedSince strings.Builder
-		for i := run.Old.Start; i < run.Old.End; i++ {
-			if addedInHead[i] && !old[i] && !isBoundary(head, i) {
-				changedSince.WriteString(head.Line(i) + "\n")
-			}
-		}
-		if n := slices.Index(drifted[run.New.Start:run.New.End], true); n >= 0 {
-			committed[run.New.Start+n] = changedSince.String()
-		} else if above := run.New.Start - 1; above >= 0 && committed[above] != "" {
-			committed[above] += changedSince.String()
-		} else if committed[run.New.End] != "" {
-			committed[run.New.End] = changedSince.String() + committed[run.New.End]
-		}
-	}
-
+	committed := m.committed()
 	var edits []patch.Edit
 	for _, run := range drift {
 		text := strings.Join(committed[run.New.Start:run.New.End], "")
@@ -71,12 +54,40 @@ func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 	return s.doc.Apply(edits)
 }
 
-func lines(d *patch.Document) []string {
-	list := make([]string, d.Len())
-	for i := range list {
-		list[i] = bare(d, i)
+// A merge is what Merge knows of the lines of head (theirs) and of the live text (now).
+type merge struct {
+	head, live  *patch.Document
+	theirs, now []string
+	addedInHead []bool // of theirs: the snapshot lacks it
+	inBefore    []bool // of theirs: it was committed already
+	drifted     []bool // of now: the snapshot lacks it
+}
+
+// committed returns, for each line that the live text has gained, what head has in its place.
+func (m merge) committed() []string {
+	committed := make([]string, len(m.now)+1)
+	same(m.theirs, m.now, func(i, j int) {
+		if m.addedInHead[i] && m.drifted[j] && !isBoundary(m.live, j) {
+			committed[j] = m.live.Line(j) + "\n"
+		}
+	})
+	// A line that was committed and then reworded or cut goes with the nearest line that was gained.
+	for _, run := range patch.Diff(m.theirs, m.now) {
+		var changedSince strings.Builder
+		for i := run.Old.Start; i < run.Old.End; i++ {
+			if m.addedInHead[i] && !m.inBefore[i] && !isBoundary(m.head, i) {
+				changedSince.WriteString(m.head.Line(i) + "\n")
+			}
+		}
+		if n := slices.Index(m.drifted[run.New.Start:run.New.End], true); n >= 0 {
+			committed[run.New.Start+n] = changedSince.String()
+		} else if above := run.New.Start - 1; above >= 0 && committed[above] != "" {
+			committed[above] += changedSince.String()
+		} else if committed[run.New.End] != "" {
+			committed[run.New.End] = changedSince.String() + committed[run.New.End]
+		}
 	}
-	return list
+	return committed
 }
 
 func isBoundary(d *patch.Document, line int) bool {

@@ -1,18 +1,23 @@
 // Package snapshot keeps the text that an agent has seen, with the lines in it
 // that are still unanswered, and compares a live text with it.
 //
-// A new text enters only as a [repair.Repaired], so no snapshot is taken of a
-// text that has not been through repair.
+// A snapshot starts with [FirstContact]. A turn takes a [Snapshot.Baseline] and
+// edits its draft, which becomes the next snapshot; [Snapshot.Merge] says what to
+// commit. No text that a person wrote enters without passing through repair.
+//
+// Everything here is pure. Lines count from 0, except in a [Prompt].
 package snapshot
 
 import (
 	"slices"
+	"strings"
 
 	"docsync/patch"
 	"docsync/repair"
 )
 
-// Snapshot is a value: no method changes it. The zero Snapshot stands for none.
+// Snapshot is a value: no method changes it. The zero Snapshot stands for none,
+// and has only the three accessors Document, Unanswered and Whole.
 type Snapshot struct {
 	doc        *patch.Document
 	unanswered []int
@@ -29,9 +34,21 @@ func (s Snapshot) Unanswered() []int { return s.unanswered }
 // says which part of it is new.
 func (s Snapshot) Whole() bool { return s.whole }
 
-// Restore makes a stored snapshot again from what its three accessors returned.
+// Restore makes a stored snapshot again from what Document, Unanswered and Whole returned.
 func Restore(doc *patch.Document, unanswered []int, whole bool) Snapshot {
 	return Snapshot{doc, unanswered, whole}
+}
+
+// Visible returns the text as an agent is shown it: without comments and boundaries.
+func (s Snapshot) Visible() string {
+	visible := s.doc.Visible()
+	var out strings.Builder
+	for i := range visible.Len() {
+		if !hidden(s.doc, visible, i) {
+			out.WriteString(visible.Line(i) + "\n")
+		}
+	}
+	return out.String()
 }
 
 // CutShort is the last line of a response that leaves its prompts unanswered.
@@ -42,15 +59,8 @@ const CutShort = "_This response was cut short._"
 // moved to another turn.
 func FirstContact(live, head *patch.Document) Snapshot {
 	source := live
-	if head != nil && head.Err() == nil {
-		sameTurn := head.ID() == live.ID()
-		if live.ID() == "" {
-			had, has := len(head.Responses()), len(live.Responses())
-			sameTurn = had == has || head.ID() != "" && had > has && has > 0
-		}
-		if sameTurn && (len(head.Components()) == 0) == (len(live.Components()) == 0) {
-			source = head
-		}
+	if head != nil && head.Err() == nil && sameTurn(live, head) {
+		source = head
 	}
 	s := Snapshot{doc: repair.Repair(source, repair.Evidence{FirstContact: true}).Document()}
 	pending, known := s.doc.Pending()
@@ -74,7 +84,19 @@ func FirstContact(live, head *patch.Document) Snapshot {
 	return s
 }
 
-// Edit returns the snapshot after docsync's own edits. result must be the
+// sameTurn goes by the boundary or, if the live text has none, by the number of responses.
+func sameTurn(live, head *patch.Document) bool {
+	if (len(head.Components()) == 0) != (len(live.Components()) == 0) {
+		return false
+	}
+	if live.ID() != "" {
+		return live.ID() == head.ID()
+	}
+	had, has := len(head.Responses()), len(live.Responses())
+	return had == has || head.ID() != "" && had > has && has > 0
+}
+
+// Edit returns the snapshot after edits that need no answer. result must be the
 // snapshot's document with those edits applied.
 func (s Snapshot) Edit(edits []patch.Edit, result *patch.Document) Snapshot {
 	return Snapshot{result, patch.Shift(s.unanswered, edits), s.whole}
@@ -100,19 +122,15 @@ func (s Snapshot) Adopt(live repair.Repaired) (Snapshot, bool) {
 }
 
 func unmarked(d *patch.Document) string {
-	text, out := d.Text(), make([]byte, 0, len(d.Text()))
-	for i := range d.Len() {
-		end := len(d.Line(i))
-		for end < len(text) && text[end] != '\n' {
-			end++
-		}
-		end = min(end+1, len(text))
+	var out strings.Builder
+	out.Grow(len(d.Text()))
+	i := 0
+	for line := range strings.Lines(d.Text()) {
 		if d.Marked(i) {
-			out = append(out, text[len(patch.Mark):end]...)
-		} else {
-			out = append(out, text[:end]...)
+			line = line[len(patch.Mark):]
 		}
-		text = text[end:]
+		out.WriteString(line)
+		i++
 	}
-	return string(out)
+	return out.String()
 }

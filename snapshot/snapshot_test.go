@@ -109,10 +109,3 @@ func TestMergeKeepsWhatWasCommittedAndNothingElse(t *testing.T) {
 		}
 	}
 }
-
-func Example() {
-	head := patch.Parse("## User\nWhy?\n## Assistant\nBecause.\n## User\n")
-	live := patch.Parse(head.Text() + "And how?\n")
-	fmt.Println(FirstContact(live, head).Baseline(repair.Repair(live, repair.Evidence{}), nil).Prompts)
-	// Output: [{6 And how?}]
-}

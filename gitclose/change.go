@@ -11,9 +11,9 @@ import (
 
 // Change gives one path new content, or removes it.
 type Change struct {
-	Path    string
+	Path    string // relative to [Repository.Root]
 	Content []byte // as it would be in the work tree; filters and line-end conversion apply
-	Remove  bool
+	Remove  bool   // take the path out; Content is then ignored
 	// Base, if set, is the version that Content was derived from. Unless the
 	// path still holds Base.Blob, the change is refused as Stale.
 	Base *Version
@@ -109,35 +109,4 @@ func (r *Repository) edit(ctx context.Context, b builder, s settings, a attribut
 	}
 	e.to.id, err = r.clean(ctx, b, s, a, c, from.id)
 	return e, err
-}
-
-// survey is what git says before anything is built. Nothing in it is kept from
-// one attempt to the next.
-type survey struct {
-	settings   settings
-	attributes map[string]attributes
-	parent     revision
-}
-
-// survey puts its questions to git side by side, after which come any others.
-func (r *Repository) survey(ctx context.Context, rev string, paths []string, others ...func() error) (v survey, err error) {
-	err = together(append(others,
-		func() (err error) {
-			v.attributes, err = r.attributes(ctx, r.index, paths)
-			return err
-		},
-		func() (err error) {
-			v.settings, err = r.settings(ctx)
-			return err
-		},
-		func() error {
-			o, err := r.readObjects(ctx)
-			if err != nil {
-				return err
-			}
-			defer func() { _ = o.end() }()
-			v.parent, err = r.revision(ctx, o, rev, paths...)
-			return err
-		})...)
-	return v, err
 }

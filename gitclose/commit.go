@@ -10,8 +10,8 @@ import (
 
 // Commit describes a commit to make.
 type Commit struct {
-	Changes []Change
-	Message string
+	Changes []Change // at most one for each path
+	Message string   // must not be blank; white space around it is dropped
 	// Ref is "" to commit on HEAD and update the index. Otherwise it is a full
 	// name outside refs/heads/, such as refs/docsync/notes: HEAD and the index
 	// are left alone, and the ref's first commit has no parent.

@@ -60,7 +60,6 @@ func (r *Repository) clean(ctx context.Context, b builder, s settings, a attribu
 
 	// hash-object reads no index. `git add` takes from it the .gitattributes
 	// files that the work tree lacks, and whether a file's CRLFs are to stay.
-	var id string
 	keepsCRLF := false
 	err := together(
 		func() error {
@@ -95,7 +94,8 @@ func (r *Repository) clean(ctx context.Context, b builder, s settings, a attribu
 		// up. A driver that only smudges has nothing to require.
 		hash.set(driver+".required", "true")
 	}
-	if id, err = r.lineOf(ctx, hash); err != nil {
+	id, err := r.lineOf(ctx, hash)
+	if err != nil {
 		return "", refuseIfGitFailed(err, FilterFailed, filterHint, fmt.Sprintf("%q cannot be converted for git", c.Path))
 	}
 	// A filter that encrypts may never give the same blob twice.

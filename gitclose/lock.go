@@ -35,14 +35,15 @@ func (r *Repository) enter(ctx context.Context) (leave func(), err error) {
 	queue := shared.(chan struct{})
 	select {
 	case queue <- struct{}{}:
-		r.recover()
+		r.removeDeadLock()
 		return func() { <-queue }, nil
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 }
 
-func (r *Repository) recover() {
+// removeDeadLock removes an index lock of ours, unless its process is alive.
+func (r *Repository) removeDeadLock() {
 	if marked(r.index + ".lock") {
 		if release, err := r.guard(); err == nil {
 			release()

@@ -47,6 +47,14 @@ func saidNo(err error) bool {
 	return ok && failed.status == 1
 }
 
+// unlessNo drops the error that is only that answer.
+func unlessNo(err error) error {
+	if saidNo(err) {
+		return nil
+	}
+	return err
+}
+
 func (r *Repository) command(ctx context.Context, c call) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, r.program, slices.Concat(c.options, c.args)...)
 	cmd.Dir = r.Root

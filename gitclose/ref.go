@@ -3,8 +3,6 @@ package gitclose
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -16,74 +14,6 @@ func checkRef(ref string) error {
 		return fmt.Errorf("bad ref %q: give a full name that is not a branch, such as refs/docsync/notes", ref)
 	}
 	return nil
-}
-
-// operations are the traces that git leaves in the git dir until a command is
-// concluded. A commit made in the middle is swallowed, or lost at --abort.
-var operations = []struct{ trace, command string }{
-	{"rebase-merge", "rebase"},
-	{"rebase-apply/applying", "am"},
-	{"rebase-apply", "rebase"},
-	{"MERGE_HEAD", "merge"},
-	{"CHERRY_PICK_HEAD", "cherry-pick"},
-	{"REVERT_HEAD", "revert"},
-	{"sequencer", "cherry-pick"},
-	{"BISECT_LOG", "bisect"},
-}
-
-func (r *Repository) inProgress(trace, command string) error {
-	if trace == "sequencer" {
-		if todo, _ := os.ReadFile(filepath.Join(r.GitDir, trace, "todo")); strings.HasPrefix(string(todo), "revert") {
-			command = "revert"
-		}
-	}
-	hint := fmt.Sprintf("Finish it with `git %[1]s --continue`, or give it up with `git %[1]s --abort`.", command)
-	if command == "bisect" {
-		hint = "End it with `git bisect reset`."
-	}
-	return refuse(InProgress, hint, "a git %s is under way", command)
-}
-
-// branch returns the ref that HEAD names, or "" if it is detached. It refuses
-// while an operation is under way.
-func (r *Repository) branch(ctx context.Context) (string, error) {
-	for _, op := range operations {
-		if exists(filepath.Join(r.GitDir, op.trace)) {
-			return "", r.inProgress(op.trace, op.command)
-		}
-	}
-	file := filepath.Join(r.GitDir, "HEAD")
-	head, err := os.ReadFile(file)
-	if err == nil && !isSymlink(file) && !strings.Contains(string(head), "refs/heads/.invalid") {
-		if name, ok := strings.CutPrefix(string(head), "ref:"); ok {
-			return strings.TrimSpace(name), nil
-		}
-		return "", nil
-	}
-
-	// A reftable holds HEAD, and two of the traces, where only git can read them.
-	var name string
-	absent := func(trace, command string) func() error {
-		return func() error {
-			_, err := r.line(ctx, "rev-parse", "--quiet", "--verify", trace)
-			if err == nil {
-				return r.inProgress(trace, command)
-			}
-			return unlessNo(err)
-		}
-	}
-	err = together(absent("CHERRY_PICK_HEAD", "cherry-pick"), absent("REVERT_HEAD", "revert"), func() (err error) {
-		name, err = r.line(ctx, "symbolic-ref", "--quiet", "HEAD")
-		return unlessNo(err)
-	})
-	return name, err
-}
-
-func unlessNo(err error) error {
-	if saidNo(err) {
-		return nil
-	}
-	return err
 }
 
 // refUpdate is a transaction in `git update-ref`. Ending it before commit, or

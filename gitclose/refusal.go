@@ -15,13 +15,13 @@ const (
 	SigningFailed Reason = "signing_failed"         // commit.gpgSign is set and the signer failed
 	Ignored       Reason = "ignored_path"           // the path is untracked and ignored
 	Stale         Reason = "stale"                  // the path no longer holds Change.Base
-	Unsupported   Reason = "unsupported_repository" // the repository cannot hold a regular file at that path
+	Unsupported   Reason = "unsupported_repository" // the repository cannot be used, or cannot hold a regular file at that path
 )
 
 // Refusal is the error for a request that is sound but cannot safely be carried
 // out now. No ref and no index has changed.
 type Refusal struct {
-	Reason  Reason
+	Reason  Reason // for a program to go by
 	Message string // what is in the way
 	Hint    string // what to do about it
 }

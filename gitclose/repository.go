@@ -24,7 +24,7 @@ import (
 var ErrNoRepository = errors.New("not in a git repository")
 
 // Repository is one work tree of a git repository. Its paths are absolute, with
-// symlinks resolved.
+// symlinks resolved, and are only to be read. [Open] makes one.
 type Repository struct {
 	Root      string // the top of the work tree
 	GitDir    string // holds this work tree's HEAD and index
@@ -45,6 +45,9 @@ type Repository struct {
 // Open finds the repository that holds the folder dir. Git runs with env, or
 // with this process's environment if env is nil. GIT_DIR, GIT_INDEX_FILE and
 // their kin are honoured, so a hook sees the index that is being committed.
+//
+// Outside any repository the error wraps [ErrNoRepository]. For a repository that
+// cannot be used, or too old a git, it is a [*Refusal].
 //
 // Open also removes the index lock of a commit whose process was killed.
 func Open(ctx context.Context, dir string, env []string) (*Repository, error) {
@@ -71,7 +74,7 @@ func Open(ctx context.Context, dir string, env []string) (*Repository, error) {
 		return nil, err
 	}
 	if lookup(env, "GIT_DIR") == "" && r.standsIn(dir) {
-		return nil, &Refusal{Unsupported, "git takes the folder " + r.GitDir + " for a repository, though no .git leads to it", "Move the file out of that folder."}
+		return nil, refuse(Unsupported, "Move the file out of that folder.", "git takes the folder %s for a repository, though no .git leads to it", r.GitDir)
 	}
 
 	// Without GIT_DIR, git would fall through to an enclosing repository if this
@@ -83,7 +86,7 @@ func Open(ctx context.Context, dir string, env []string) (*Repository, error) {
 	}
 	r.pinned = append(repositoryEnv(env), "GIT_DIR="+gitDir, "GIT_WORK_TREE="+r.Root, "GIT_INDEX_FILE="+r.index)
 	r.inherited = lookup(env, "GIT_INDEX_FILE") != ""
-	r.recover()
+	r.removeDeadLock()
 	return r.WithEnv(env), nil
 }
 

@@ -39,8 +39,8 @@ func emptyTree() *tree { return &tree{map[string]entry{}, map[string]*tree{}} }
 
 // revision is a commit and as much of its tree as has been read.
 type revision struct {
-	commit, treeID string // both "" if the branch is unborn or the ref absent
-	root           *tree
+	commit string // "" if the branch is unborn or the ref absent
+	root   *tree
 }
 
 // objectReader reads through `git cat-file`. go-git's own reader misses objects
@@ -111,8 +111,8 @@ func (r *Repository) revision(ctx context.Context, o objectReader, rev string, p
 		}
 	}
 	first, _, _ := bytes.Cut(data, []byte("\n"))
-	v := revision{commit: commit, treeID: strings.TrimPrefix(string(first), "tree ")}
-	if v.root, err = o.tree(v.treeID); err != nil {
+	v := revision{commit: commit}
+	if v.root, err = o.tree(strings.TrimPrefix(string(first), "tree ")); err != nil {
 		return revision{}, err
 	}
 	for _, path := range paths {

@@ -54,11 +54,13 @@ const (
 
 // Event is one report. Paths are slash-separated and relative to the root.
 type Event struct {
-	Kind                Kind
-	Path, From, Message string
+	Kind    Kind   // says which of the other fields are set
+	Path    string // the file; in a Warning, the path that it is about, or ""
+	From    string // in Renamed, the file's old path
+	Message string // in a Warning, the cause and the remedy
 }
 
-// Watcher watches one folder. Its methods are safe for concurrent use.
+// Watcher watches one folder, from [New] until [Watcher.Close]. Its methods are safe for concurrent use.
 type Watcher struct {
 	root string
 	opts Options

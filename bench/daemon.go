@@ -45,7 +45,7 @@ func crowd(r *run) {
 	} else if commits := number(p.git("rev-list", "--count", "HEAD")); commits != 1+documents*rounds || p.git("status", "--porcelain") != "" {
 		must(fmt.Errorf("%d turns left %v commits and this status: %s", documents*rounds, commits-1, p.git("status", "--porcelain")))
 	}
-	r.add(row{what: "errors in 3 rounds of 200 documents at once", ours: fmt.Sprint(len(failures)), target: r.atMost(float64(len(failures)), 0)})
+	r.add(row{what: fmt.Sprintf("errors in %d rounds of %d documents at once", rounds, documents), ours: fmt.Sprint(len(failures)), target: r.atMost(float64(len(failures)), 0)})
 	r.add(row{what: "  a round", ours: figure(costs[0].elapsed, "ms")})
 	r.add(row{what: "  processor time", ours: figure(costs[0].cpu, "ms")})
 	r.add(row{what: "  daemon's peak memory", ours: figure(p.daemon.memory(peak), "MiB")})

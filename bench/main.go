@@ -37,19 +37,6 @@ var parts = []part{
 	{"saves", "events for real editors' saves (needs vim and nvim)", goBenchmark("./watcher", "RealSaves", "100x")},
 }
 
-// A row is one line of the table.
-type row struct{ what, ours, beside, ratio, target string }
-
-// A run is one part being measured.
-type run struct {
-	ctx      context.Context
-	program  string
-	dir      string
-	rows     []row
-	missed   bool
-	cleanups []func()
-}
-
 func main() {
 	program := flag.String("program", "", "the docsync to measure (default: build this checkout)")
 	only := flag.String("only", "", "the parts to run, with commas between (default: all)")
@@ -62,8 +49,8 @@ func main() {
 		}
 	}
 	flag.Parse()
-	chosen, err := choose(*only)
-	if err != nil || flag.NArg() > 0 {
+	chosen, known := choose(*only)
+	if !known || flag.NArg() > 0 {
 		fmt.Fprintln(os.Stderr, "bench: name parts with -only; -help lists them")
 		os.Exit(2)
 	}
@@ -73,18 +60,18 @@ func main() {
 	}
 }
 
-func choose(names string) (chosen []part, err error) {
+func choose(names string) (chosen []part, known bool) {
 	if names == "" {
-		return parts, nil
+		return parts, true
 	}
 	for name := range strings.SplitSeq(names, ",") {
 		n := slices.IndexFunc(parts, func(p part) bool { return p.name == name })
 		if n < 0 {
-			return nil, errors.New("no such part")
+			return nil, false
 		}
 		chosen = append(chosen, parts[n])
 	}
-	return chosen, nil
+	return chosen, true
 }
 
 func measure(program string, chosen []part) error {
@@ -132,57 +119,4 @@ func measure(program string, chosen []part) error {
 		}
 	}
 	return failures
-}
-
-// A failure unwinds a part, as a test's Fatal does.
-type failure struct{ error }
-
-func must(err error) {
-	if err != nil {
-		panic(failure{err})
-	}
-}
-
-func (r *run) try(measure func(*run)) (err error) {
-	defer func() {
-		for _, cleanup := range slices.Backward(r.cleanups) {
-			cleanup()
-		}
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			err = cause.error
-		default:
-			panic(cause)
-		}
-	}()
-	measure(r)
-	return nil
-}
-
-func (r *run) add(row row) { r.rows = append(r.rows, row) }
-
-// atMost words a target and whether it is met.
-func (r *run) atMost(value, limit float64) string {
-	if value <= limit {
-		return fmt.Sprintf("at most %g: met", limit)
-	}
-	r.missed = true
-	return fmt.Sprintf("at most %g: MISSED", limit)
-}
-
-// compare adds two figures and their ratio, which has a target unless limit is 0.
-func (r *run) compare(what, unit string, ours, other, limit float64) {
-	line := row{what: what, ours: figure(ours, unit), beside: figure(other, unit), ratio: fmt.Sprintf("%.3g", ours/other)}
-	if limit > 0 {
-		line.target = r.atMost(ours/other, limit)
-	}
-	r.add(line)
-}
-
-func figure(value float64, unit string) string {
-	if value >= 100 {
-		return fmt.Sprintf("%.0f %s", value, unit)
-	}
-	return fmt.Sprintf("%.1f %s", value, unit)
 }

@@ -3,7 +3,7 @@
 set -eu
 agent=$(cd "$(dirname "$0")" && pwd)/scripted-agent.sh
 scratch=$(mktemp -d)
-trap 'docsync stop >/dev/null; cd /; rm -rf "$scratch"' EXIT
+trap 'docsync stop "$scratch/repo" >/dev/null || true; cd /; rm -rf "$scratch"' EXIT
 export HOME="$scratch" XDG_CONFIG_HOME="$scratch/config" GIT_PAGER=cat
 export GIT_AUTHOR_NAME=Demo GIT_AUTHOR_EMAIL=demo@example.com GIT_COMMITTER_NAME=Demo GIT_COMMITTER_EMAIL=demo@example.com
 git init -q -b main "$scratch/repo"

@@ -25,7 +25,10 @@ func main() {
 		log.Fatal(err)
 	}
 	defer conn.Close()
-	if e := ipc.AsError(conn.Call(context.Background(), "doc/patch", map[string]string{"path": target.Path, "fullContent": "# Gone\n"}, nil)); e != nil {
-		fmt.Printf("refused (%s): %s\n", e.Code, e.Message)
+	params := map[string]string{"path": target.Path, "fullContent": "# Gone\n"}
+	refusal := ipc.AsError(conn.Call(context.Background(), "doc/patch", params, nil))
+	if refusal == nil {
+		log.Fatal("the daemon did not refuse")
 	}
+	fmt.Printf("refused (%s): %s\n", refusal.Code, refusal.Message)
 }

@@ -11,6 +11,7 @@ import (
 )
 
 // Dial connects to a daemon. handle, which may be nil, takes what the daemon sends unasked.
+// An address that is not on loopback is refused. ctx bounds the handshake, not the connection.
 func Dial(ctx context.Context, e Endpoint, handle Handler) (*Conn, error) {
 	// The token and the caller's environment must not leave this machine.
 	if u, err := url.Parse(e.URL); err != nil || !net.ParseIP(u.Hostname()).IsLoopback() {

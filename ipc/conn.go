@@ -1,11 +1,15 @@
 // Package ipc is docsync's socket: JSON-RPC 2.0 in websocket text frames, on
 // loopback only. It holds the wire types, the server and a client.
 //
+// A client gets an [Endpoint] from `docsync endpoint FILE --json`, connects with
+// [Dial] and calls "hello". docs/protocol.md describes the methods.
+//
 // No whole document is ever written over it. A message with a "fullContent"
 // key is refused at either end, before any handler sees it.
 package ipc
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,7 +30,8 @@ import (
 // in order, and must not wait for the peer. Other requests run side by side.
 type Handler func(ctx context.Context, c *Conn, method string, params json.RawMessage) (any, error)
 
-// ErrClosed is the error of a call whose connection ended before the answer came.
+// ErrClosed is the error of a call whose connection ended before the answer came,
+// and of anything sent after that.
 var ErrClosed = errors.New("the connection closed")
 
 const (
@@ -36,6 +41,7 @@ const (
 )
 
 // Conn is one end of a connection. Either end may call the other.
+// Its methods are safe for concurrent use.
 type Conn struct {
 	socket    *websocket.Conn
 	handle    Handler
@@ -43,14 +49,14 @@ type Conn struct {
 	ctx       context.Context
 	cancel    context.CancelFunc
 	active    sync.WaitGroup
-	answering atomic.Int32 // requests whose answer is not yet queued
-	wake      chan struct{}
-	written   chan struct{}
-	drained   chan struct{}
+	answering atomic.Int32  // requests whose answer is not yet queued
+	wake      chan struct{} // tells write that the outbox has grown
+	written   chan struct{} // closed when write has ended
+	drained   chan struct{} // closed when read has taken its last message
 
 	mu      sync.Mutex
 	outbox  [][]byte
-	backlog int
+	backlog int // bytes not yet written
 	lastID  int
 	calls   map[string]chan message
 }
@@ -80,6 +86,7 @@ func (c *Conn) Close() error {
 }
 
 // Call sends a request and decodes its result, if result is not nil. An error from the peer is an [*Error].
+// After [ErrClosed] or the end of ctx, the request may or may not have taken effect.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
 	reply := make(chan message, 1)
 	c.mu.Lock()
@@ -123,13 +130,14 @@ func (c *Conn) Notify(method string, params any) error {
 
 func (c *Conn) send(m outgoing) error {
 	m.JSONRPC = "2.0"
-	var data strings.Builder
-	encoder := json.NewEncoder(&data)
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(m); err != nil {
 		return err
 	}
-	if data.Len() > maxMessage {
+	data := bytes.TrimSuffix(encoded.Bytes(), []byte("\n"))
+	if len(data) > maxMessage {
 		return Errorf("too_large", "Send or ask for less at once.", "the message is larger than %d MiB", maxMessage>>20)
 	}
 	c.mu.Lock()
@@ -141,7 +149,7 @@ func (c *Conn) send(m outgoing) error {
 	if c.ctx.Err() != nil {
 		return ErrClosed
 	}
-	c.outbox, c.backlog = append(c.outbox, []byte(data.String()[:data.Len()-1])), c.backlog+data.Len()-1
+	c.outbox, c.backlog = append(c.outbox, data), c.backlog+len(data)
 	select {
 	case c.wake <- struct{}{}:
 	default:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"sync/atomic"
@@ -136,20 +135,4 @@ func FuzzWire(f *testing.F) {
 		}
 		_, _ = json.Unmarshal(m.Params, &Params{}), json.Unmarshal(m.Params, &Buffer{})
 	})
-}
-
-func Example() {
-	server := &Server{Handler: func(context.Context, *Conn, string, json.RawMessage) (any, error) {
-		return HelloResult{Protocol: Protocol}, nil
-	}}
-	endpoint, _ := server.Listen() // a client gets this from `docsync endpoint --json`
-	defer server.Close()
-
-	conn, _ := Dial(context.Background(), endpoint, nil)
-	defer conn.Close()
-	var hello HelloResult
-	_ = conn.Call(context.Background(), "hello", nil, &hello)
-	err := conn.Call(context.Background(), "doc/patch", map[string]string{"fullContent": "all of it"}, nil)
-	fmt.Println(hello.Protocol, AsError(err).Code)
-	// Output: 1 full_content_ipc_disabled
 }

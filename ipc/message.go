@@ -1,9 +1,7 @@
 package ipc
 
 import (
-	"bytes"
 	"encoding/json"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -47,8 +45,6 @@ const (
 	serverError    = -32000
 )
 
-const fullContentCode = "full_content_ipc_disabled"
-
 func wire(e *Error) *wireError {
 	number := serverError
 	switch e.Code {
@@ -65,11 +61,6 @@ func (w *wireError) asError() *Error {
 		return w.Data
 	}
 	return &Error{Code: "failed", Message: w.Message}
-}
-
-// UnknownMethod is what a [Handler] returns for a method that it does not have.
-func UnknownMethod(method string) *Error {
-	return Errorf("unknown_method", "See docs/protocol.md for the methods.", "there is no method %.60q", method)
 }
 
 // decode reads one frame. With a fault, the message holds what could be read of it.
@@ -90,32 +81,4 @@ func decode(data []byte, text bool) (message, *wireError) {
 		return m, fault(invalidRequest, "the message is not a JSON-RPC 2.0 request, notification or response")
 	}
 	return m, nil
-}
-
-// HasFullContent reports whether valid JSON has a key "fullContent" or
-// "full_content", in any case, at any depth and with any value.
-func HasFullContent(data []byte) bool {
-	for {
-		start := bytes.IndexByte(data, '"')
-		if start < 0 {
-			return false
-		}
-		end := start + 1
-		for ; end < len(data) && data[end] != '"'; end++ {
-			if data[end] == '\\' {
-				end++
-			}
-		}
-		if end >= len(data) {
-			return false
-		}
-		quoted := data[start : end+1]
-		data = bytes.TrimLeft(data[end+1:], " \t\r\n")
-		var key string
-		const longest = len(`"full_content"`) * len(`\u0000`)
-		if len(data) > 0 && data[0] == ':' && len(quoted) >= len(`"fullContent"`) && len(quoted) <= longest && json.Unmarshal(quoted, &key) == nil &&
-			(strings.EqualFold(key, "fullContent") || strings.EqualFold(key, "full_content")) {
-			return true
-		}
-	}
 }

@@ -16,8 +16,10 @@ import (
 
 // Server takes connections on a loopback port. Set its fields before [Server.Listen].
 type Server struct {
+	// Handler takes every message of every connection. If it is nil, no method is known.
 	Handler Handler
 	// Refused, if set, is told of each message that had a "fullContent" key.
+	// It runs in the connection's reader, so it must not wait for the peer.
 	Refused func(method string, params json.RawMessage)
 
 	http   http.Server
@@ -27,6 +29,7 @@ type Server struct {
 }
 
 // Listen starts serving on a free port of 127.0.0.1, and returns its URL and a new token.
+// The endpoint's other fields are the caller's to fill. A Server listens once.
 func (s *Server) Listen() (Endpoint, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {

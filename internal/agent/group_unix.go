@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// A group is the agent's process group, and a guard that ends the group if
+// A group is a command's process group, and a guard that ends the group if
 // this process dies without doing so.
 type group struct {
 	id    int
@@ -34,7 +34,7 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 		return nil, err
 	}
 	if err := cmd.Start(); err != nil {
-		g.dismissGuard()
+		g.release()
 		return nil, err
 	}
 	// RACE: killed before the next two lines, we leave the agent unguarded. It
@@ -50,10 +50,11 @@ func (g *group) terminate() { _ = syscall.Kill(-g.id, syscall.SIGTERM) }
 // all its process ids in the two seconds before this, another group is killed.
 func (g *group) kill() {
 	_ = syscall.Kill(-g.id, syscall.SIGKILL)
-	g.dismissGuard()
+	g.release()
 }
 
-func (g *group) dismissGuard() {
+// release leaves the group to itself.
+func (g *group) release() {
 	_ = g.guard.Process.Kill()
 	_ = g.guard.Wait()
 }

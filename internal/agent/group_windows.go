@@ -25,11 +25,16 @@ func startGroup(cmd *exec.Cmd) (*group, error) {
 	return g, nil
 }
 
-func (g *group) start(cmd *exec.Cmd) error {
+func (g *group) limit(flags uint32) error {
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	if _, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+	limits.BasicLimitInformation.LimitFlags = flags
+	_, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return err
+}
+
+func (g *group) start(cmd *exec.Cmd) error {
+	if err := g.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err != nil {
 		return err
 	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
@@ -53,3 +58,9 @@ func (g *group) start(cmd *exec.Cmd) error {
 func (g *group) terminate() {}
 
 func (g *group) kill() { _ = windows.CloseHandle(g.job) }
+
+// release leaves the group to itself.
+func (g *group) release() {
+	_ = g.limit(0)
+	_ = windows.CloseHandle(g.job)
+}

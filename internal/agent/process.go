@@ -162,6 +162,11 @@ func (t *tail) add(b []byte) {
 	}
 }
 
+func (t *tail) Write(b []byte) (int, error) {
+	t.add(b)
+	return len(b), nil
+}
+
 func (t *tail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()

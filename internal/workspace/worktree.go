@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"docsync/internal/agent"
 	"docsync/internal/config"
@@ -19,29 +18,15 @@ import (
 	"docsync/ipc"
 )
 
-// Run runs a command of the settings, or git, with a caller's environment. Its error holds the end of the output.
+// Run runs a command of the settings, or git, with a caller's environment, as [agent.RunInGroup] does.
 func Run(ctx context.Context, dir string, env []string, input []byte, command ...string) error {
 	program, err := agent.Program(command[0], dir, env)
 	if err != nil {
 		return err
 	}
-	var output tail
-	cmd := exec.CommandContext(ctx, program, command[1:]...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, env, bytes.NewReader(input), &output, &output, time.Second
-	if err := cmd.Run(); err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return errors.New(strings.TrimSpace(err.Error() + "\n" + agent.Clean(string(output))))
-	}
-	return nil
-}
-
-// A tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	const kept = 2000
-	*t = append(*t, p...)
-	*t = (*t)[max(0, len(*t)-kept):]
-	return len(p), nil
+	cmd := exec.Command(program, command[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdin = dir, env, bytes.NewReader(input)
+	return agent.RunInGroup(ctx, cmd)
 }
 
 // Worktree is a linked work tree to make.

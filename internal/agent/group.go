@@ -1,0 +1,42 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os/exec"
+	"strings"
+)
+
+// RunInGroup runs a command that is no agent. If ctx ends or this process dies
+// first, the command's children end with it; what a finished command has left
+// running stays. The error holds the end of the output.
+func RunInGroup(ctx context.Context, cmd *exec.Cmd) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	var output tail
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, grace
+	g, err := startGroup(cmd)
+	if err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	go func() {
+		err = cmd.Wait()
+		close(exited)
+	}()
+	select {
+	case <-exited:
+		if g.release(); err == nil || errors.Is(err, exec.ErrWaitDelay) {
+			return nil
+		}
+	case <-ctx.Done():
+		g.terminate()
+		await(exited)
+		g.kill()
+		<-exited
+		err = cmp.Or(err, ctx.Err()) // it may answer the signal with success
+	}
+	return errors.New(strings.TrimSpace(err.Error() + "\n" + output.String()))
+}

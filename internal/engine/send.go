@@ -4,9 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"docsync/internal/agent"
+	"docsync/internal/config"
 	"docsync/internal/fault"
 	"docsync/internal/receipt"
 	"docsync/ipc"
@@ -60,9 +66,34 @@ func withKey(err error, key string) error {
 	return nil
 }
 
+// lockPane waits until no other send, of any of this person's daemons, is typing into a pane.
+//
+// RACE: another text can still come between a paste and its Enter, and the two then run as one line, if the
+// first send is interrupted there, or if the daemons share no state folder that they can write to.
+func (e *Engine) lockPane(pane agent.Pane, env []string) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(e.ctx, time.Minute)
+	defer cancel()
+	busy := ipc.Errorf("held", "Try again with the same key.", "another send is typing into pane %s, or the daemon is stopping", pane.ID)
+	unlockHere, err := e.book.Lock(ctx, pane)
+	if err != nil {
+		return nil, busy
+	}
+	states := config.UserDir(env, "XDG_STATE_HOME", ".local/state")
+	dir := filepath.Join(states, "docsync", "panes")
+	if states == "" || os.MkdirAll(dir, 0o700) != nil {
+		return unlockHere, nil
+	}
+	lock := flock.New(filepath.Join(dir, pane.ID+".lock")) // one for all servers, so that the files do not pile up
+	unlock = func() { lock.Close(); unlockHere() }
+	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil && ctx.Err() != nil {
+		unlock()
+		return nil, busy
+	}
+	return unlock, nil
+}
+
 func (e *Engine) sendTo(ctx context.Context, pane agent.Pane, env []string, key, text string) error {
-	// RACE: another work tree's daemon can paste between this paste and its Enter, and the two texts then run as one line.
-	unlock, err := e.book.Lock(ctx, pane)
+	unlock, err := e.lockPane(pane, env)
 	if err != nil {
 		return err
 	}

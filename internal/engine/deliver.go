@@ -139,14 +139,26 @@ func (e *Engine) courier(r route, nudge chan struct{}) {
 	}
 }
 
-// target finds a delivery's settings, which hold secrets and so are not stored with it.
-func (e *Engine) target(d store.Delivery, env []string) (deliver.Target, error) {
+// target finds a delivery's settings, which hold secrets and so are not stored with it. If they
+// are gone, the error says so, and heir is the id of the only target of that kind, if there is one.
+func (e *Engine) target(d store.Delivery, env []string) (target deliver.Target, heir string, err error) {
 	settings, err := e.tree.Settings(env)
-	n := slices.IndexFunc(settings.Deliver, func(t deliver.Target) bool { return t.ID() == d.Target })
-	if n < 0 {
-		return deliver.Target{}, cmp.Or(err, error(&deliver.Failure{Message: "the settings no longer have this target", Hint: "What waits stays with the old address: put that back, or let it go."}))
+	if err != nil {
+		return target, "", err
 	}
-	return settings.Deliver[n], nil
+	var alike []string
+	for _, t := range settings.Deliver {
+		if t.ID() == d.Target {
+			return t, "", nil
+		} else if strings.HasPrefix(d.Target, t.Kind+"/") {
+			alike = append(alike, t.ID())
+		}
+	}
+	hint := "Put it back, or leave exactly one of its kind, to which --retry then moves the document's waiting answers."
+	if len(alike) == 1 {
+		heir, hint = alike[0], "Put it back, or let --retry move the document's waiting answers to "+alike[0]+"."
+	}
+	return target, heir, &deliver.Failure{Message: "the settings no longer have this target", Hint: hint}
 }
 
 func (e *Engine) attempt(d *store.Delivery) error {
@@ -174,7 +186,7 @@ func (e *Engine) attempt(d *store.Delivery) error {
 	doc.mu.Lock()
 	env := doc.env
 	doc.mu.Unlock()
-	target, err := e.target(*d, env)
+	target, _, err := e.target(*d, env)
 	if err != nil {
 		return err
 	}
@@ -228,20 +240,26 @@ func (e *Engine) settleDelivery(c Call) (bool, error) {
 	if err != nil || d.Key != c.Outcome || d.Error == nil { // it has just gone out
 		return true, err
 	}
-	if target, missing := e.target(d, c.Env); d.Error.Code == "outcome_unknown" && missing == nil {
+	target, heir, missing := e.target(d, c.Env)
+	switch {
+	case d.Error.Code == "outcome_unknown" && missing == nil:
 		state, err := e.store.AdapterState(d)
 		if err = cmp.Or(err, deliver.Settle(target, state, c.Landed)); err != nil {
 			return true, err
 		}
-	} else if c.Landed {
+	case c.Landed:
 		err = e.store.DeleteDelivery(d.Key)
+	case heir != "":
+		err = e.store.MoveDeliveries(d, heir, string(deliver.Answered))
 	}
 	d.Error, d.Due = nil, time.Time{}
 	err = cmp.Or(err, e.store.UpdateDelivery(d))
 	e.couriers.mu.Lock()
-	select {
-	case e.couriers.active[route{d.Document, d.Target}] <- struct{}{}:
-	default:
+	for _, target := range []string{d.Target, heir} {
+		select {
+		case e.couriers.active[route{d.Document, target}] <- struct{}{}:
+		default:
+		}
 	}
 	e.couriers.idle = false
 	e.couriers.mu.Unlock()

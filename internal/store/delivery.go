@@ -50,9 +50,21 @@ func (s *Store) deliveries(message, which string, args ...any) (all []Delivery, 
 	return all, err
 }
 
-// UpdateDelivery stores a delivery's message, attempts, due time and error.
+// UpdateDelivery stores a delivery's message, attempts, due time and error, unless it has been moved.
 func (s *Store) UpdateDelivery(d Delivery) error {
-	return s.exec("UPDATE deliveries SET message = ?, attempts = ?, due = ?, error = ? WHERE key = ?", d.Message, d.Attempts, d.Due.UnixMilli(), DoneNote(d.Error), d.Key)
+	return s.exec("UPDATE deliveries SET message = ?, attempts = ?, due = ?, error = ? WHERE key = ? AND target = ?",
+		d.Message, d.Attempts, d.Due.UnixMilli(), DoneNote(d.Error), d.Key, d.Target)
+}
+
+// MoveDeliveries empties the queue that d is in. Its messages of one phase go to another
+// target, in their order and under their keys, unless that target is waiting for them too.
+func (s *Store) MoveDeliveries(d Delivery, to, phase string) error {
+	return s.update(func(t *tx) {
+		const wanted = "document = ?1 AND json_extract(message, '$.Phase') = ?4"
+		t.exec("UPDATE deliveries SET target = ?3, due = 0, error = 'null', attempts = min(attempts, 1) WHERE target = ?2 AND "+wanted+
+			" AND claim NOT IN (SELECT claim FROM deliveries WHERE target = ?3 AND "+wanted+")", d.Document, d.Target, to, phase)
+		t.exec("DELETE FROM deliveries WHERE document = ? AND target = ?", d.Document, d.Target)
+	})
 }
 
 // DeleteDelivery ends a delivery.

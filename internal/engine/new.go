@@ -135,27 +135,54 @@ func (e *Engine) newInWorktree(ctx context.Context, c Call, a *receipt.Attempt) 
 	if a.Note == "" && w.Holds(ctx, c.Path) {
 		return result, ipc.Errorf("already_exists", "Choose another name.", "%s is committed, so the new work tree would have it already", c.Path)
 	}
+	verdict := a.Verdict
 	if err := e.makeWorkspace(ctx, w, a); err != nil {
 		return result, err
 	}
+	result, err = e.newThere(ctx, c, a, verdict)
+	result.Path = filepath.ToSlash(result.File)
+	return result, err
+}
 
-	// The new work tree has a daemon of its own, which does the rest.
-	other, err := e.connect(ctx, w.Dir, c.Env, func(_ context.Context, _ *ipc.Conn, method string, params json.RawMessage) (any, error) {
+var settlement = regexp.MustCompile(`--outcome ([0-9a-f]+)`)
+
+// newThere has the daemon of the new work tree, which the receipt's note names, do the rest. An outcome
+// that is unknown there is listed here under the request's own key, and the person's verdict is passed on.
+func (e *Engine) newThere(ctx context.Context, c Call, a *receipt.Attempt, verdict string) (result ipc.NewResult, err error) {
+	dir := a.Note
+	other, err := e.connect(ctx, dir, c.Env, func(_ context.Context, _ *ipc.Conn, method string, params json.RawMessage) (any, error) {
 		return nil, c.Notify(method, params)
 	})
 	if err != nil {
 		return result, err
 	}
 	defer other.Close()
-	params := c.Params
-	params.Worktree, params.IdempotencyKey = "", receipt.Hash(a.Key, w.Dir, "document")
-	if err := other.Call(ctx, "doc/new", params, &result); errors.Is(err, ipc.ErrClosed) || ctx.Err() != nil {
-		return result, ipc.Errorf("held", "Try again with the same key.", "a daemon ended before the document was ready")
-	} else if err != nil {
+	if err := a.Risk(dir, &ipc.Error{Code: "outcome_unknown", Message: "it is not known how far the document in " + dir + " has come",
+		Hint: "Repeat the command with the same key, which does nothing twice; `docsync recover --outcome KEY --landed` lets it go.", Key: a.Key, Phase: "prompt"}); err != nil {
 		return result, err
 	}
-	result.Path = filepath.ToSlash(result.File)
-	return result, nil
+	params := c.Params
+	params.Worktree, params.IdempotencyKey = "", receipt.Hash(a.Key, dir, "document")
+	for {
+		err := other.Call(ctx, "doc/new", params, &result)
+		failure := ipc.AsError(err)
+		if err == nil {
+			return result, nil
+		} else if errors.Is(err, ipc.ErrClosed) || ctx.Err() != nil {
+			return result, ipc.Errorf("held", "Try again with the same key.", "a daemon ended before the document was ready")
+		}
+		found := settlement.FindStringSubmatch(failure.Hint)
+		if failure.Code != "outcome_unknown" || found == nil {
+			return result, errors.Join(failure, a.Record(dir))
+		} else if verdict == "" {
+			failure.Key, failure.Hint = a.Key, strings.Replace(failure.Hint, found[1], "KEY", 1)
+			return result, errors.Join(failure, a.Risk(dir, failure))
+		}
+		if err := other.Call(ctx, "doc/recover", ipc.Params{Outcome: found[1], Landed: verdict == receipt.Landed, Retry: verdict == receipt.Retry}, nil); err != nil {
+			return result, err
+		}
+		verdict = ""
+	}
 }
 
 func (e *Engine) makeWorkspace(ctx context.Context, w workspace.Worktree, a *receipt.Attempt) error {

@@ -6,7 +6,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"os"
 	"runtime"
 	"runtime/debug"
 	"sync"
@@ -172,13 +171,12 @@ func (e *Engine) file(name string) *live.File {
 	return e.files[name]
 }
 
-// resume picks up what the last daemon left, and looks at what changed while none ran.
+// resume picks up what the last daemon left.
 func (e *Engine) resume() {
 	e.deliver()
 	stored, _ := e.store.Documents()
 	for _, s := range stored {
-		info, err := os.Stat(e.tree.Path(s.Path))
-		if e.watch.watcher.Keep(s.Path); s.Waits || err != nil || !info.ModTime().Before(s.Updated) {
+		if e.watch.watcher.Keep(s.Path); s.Waits {
 			e.observe(s.Path)
 		}
 	}

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"os"
 	"slices"
 	"sync"
 
@@ -40,7 +42,7 @@ func (e *Engine) notice(event watcher.Event) {
 	e.watch.broadcast(ipc.WatchEvent{Event: string(event.Kind), Path: event.Path, From: event.From, Message: event.Message})
 	switch event.Kind {
 	case watcher.Ready:
-		e.spawn(func() { e.findMoved(e.ctx) })
+		e.spawn(e.catchUp)
 	case watcher.Warning:
 		e.Log("", "watch_warning", map[string]any{"message": event.Message})
 	case watcher.Renamed:
@@ -51,6 +53,26 @@ func (e *Engine) notice(event watcher.Event) {
 		})
 	default:
 		e.changed(event.Path)
+		if c := e.watch.runner(); c != nil {
+			e.spawn(func() { e.runIfAsked(*c, event.Path) })
+		}
+	}
+}
+
+// catchUp looks for what changed while no daemon ran, or during the first scan, which announces nothing.
+func (e *Engine) catchUp() {
+	e.findMoved(e.ctx)
+	e.mu.Lock()
+	open := slices.Collect(maps.Keys(e.files))
+	e.mu.Unlock()
+	for _, name := range open {
+		e.changed(name)
+	}
+	stored, _ := e.store.Documents()
+	for _, s := range stored {
+		if info, err := os.Stat(e.tree.Path(s.Path)); err != nil || !info.ModTime().Before(s.Updated) {
+			e.observe(s.Path)
+		}
 	}
 }
 
@@ -63,9 +85,6 @@ func (e *Engine) changed(name string) {
 	}
 	if known, _, _ := e.store.Known(name); known || file != nil {
 		e.spawn(func() { e.observe(name) })
-	}
-	if c := e.watch.runner(); c != nil {
-		e.spawn(func() { e.runIfAsked(*c, name) })
 	}
 }
 

@@ -23,7 +23,7 @@ type buffer struct {
 	file  string // as it was loaded or saved
 	seq   int
 	last  string
-	// fate says what happens to the next patch: "" (it is applied), "lost", "unacknowledged", "busy" or "ignored".
+	// fate says what happens to the next patch: "" (it is applied), "lost", "unacknowledged", "busy", "stale" or "ignored".
 	fate    func() string
 	patched func(ipc.EditorPatch)
 	status  ipc.Status
@@ -50,6 +50,11 @@ func (b *buffer) load() {
 func (b *buffer) text() (text string) {
 	b.with(func() { text = strings.Join(b.lines, "\n") })
 	return text
+}
+
+func (b *buffer) shown() (status ipc.Status) {
+	b.with(func() { status = b.status })
+	return status
 }
 
 // connect attaches the buffer, unless it is attached.
@@ -86,7 +91,11 @@ func (b *buffer) notify(method string, message ipc.Buffer) {
 
 func (b *buffer) open() {
 	b.seq++
-	b.notify("editor/open", ipc.Buffer{Lines: b.lines, EOL: "\n", Encoding: "utf-8", PID: b.pid, Editor: b.id, Last: b.last, Seq: b.seq})
+	var saved []string
+	if strings.Join(b.lines, "\n") != b.file {
+		saved = strings.Split(b.file, "\n")
+	}
+	b.notify("editor/open", ipc.Buffer{Lines: b.lines, Saved: saved, EOL: "\n", Encoding: "utf-8", PID: b.pid, Editor: b.id, Last: b.last, Seq: b.seq})
 }
 
 func (b *buffer) change(patch string, changes ...ipc.LineChange) {
@@ -151,7 +160,7 @@ func (b *buffer) patch(p ipc.EditorPatch) {
 	case fate == "lost" || fate == "ignored":
 	case fate == "busy":
 		b.notify("editor/refused", ipc.Buffer{Patch: p.Patch, Reason: "busy"})
-	case p.Base != b.seq:
+	case p.Base != b.seq || fate == "stale":
 		b.notify("editor/refused", ipc.Buffer{Patch: p.Patch, Reason: "stale"})
 	default:
 		var changes []ipc.LineChange

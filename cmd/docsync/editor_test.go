@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -82,9 +83,9 @@ func TestUndoIsMeantAndAReloadIsNot(t *testing.T) {
 	if r := p.try("", "preflight", "doc.md"); r.get("error.code") != "unsafe_drift" || b.text() != before {
 		t.Fatal(r.fields)
 	}
-	p.await("the editor shows the refusal", func() (shown bool) {
-		b.with(func() { shown = b.status.Waiting != nil && strings.Contains(b.status.Waiting.Hint, "recover") })
-		return shown
+	p.await("the editor shows the refusal", func() bool {
+		waiting := b.shown().Waiting
+		return waiting != nil && strings.Contains(waiting.Hint, "recover")
 	})
 	p.must("", "recover", "doc.md")
 	p.expectOnce(p.read("doc.md"), "❯ second", "Two, afresh.")
@@ -163,6 +164,7 @@ func TestSecondEditorTakesOver(t *testing.T) {
 		t.Fatal(opened, err)
 	}
 	second.typeAbove(closer, "from the second")
+	p.await("its text is said to be unread", func() bool { return p.must("", "preflight", "doc.md").get("warnings.0.code") == "second_editor" })
 	first.with(func() { first.notify("editor/close", ipc.Buffer{}) })
 	p.await("it has taken over", func() bool { return strings.Contains(second.text(), "Green.") })
 	p.turn("doc.md", "Two.")
@@ -177,9 +179,9 @@ func TestRenameUnderAnEditor(t *testing.T) {
 	if err := b.conn.Call(t.Context(), "editor/open", ipc.Buffer{Path: "moved.md", Lines: strings.Split(b.text(), "\n"), Editor: "b"}, nil); err != nil {
 		t.Fatal(err)
 	}
-	p.await("the old buffer is told", func() (told bool) {
-		b.with(func() { told = b.status.Waiting != nil && b.status.Waiting.Code == "renamed" })
-		return told
+	p.await("the old buffer is told", func() bool {
+		waiting := b.shown().Waiting
+		return waiting != nil && waiting.Code == "renamed"
 	})
 	if got := p.must("", "status", "moved.md").get("documents.0.turn"); got != turn {
 		t.Errorf("the open turn is %q", got)
@@ -211,6 +213,60 @@ func TestFileChangesUnderABuffer(t *testing.T) {
 	p.expectOnce(b.text()+p.read("doc.md"), "Mine.", "Theirs.")
 	b.with(b.save)
 	p.turn("doc.md", "Two.")
+}
+
+func TestFileChangesUnderUnsavedTextThatNoDaemonFollows(t *testing.T) {
+	for name, change := range map[string]func(*project){
+		"killed": func(p *project) {
+			p.kill()
+			p.write("doc.md", strings.Replace(p.read("doc.md"), "Idle.", "Theirs.", 1))
+		},
+		"given up": func(p *project) {
+			p.must("", "recover", "doc.md", "--force-disk")
+			p.must("", "patch", "doc.md", "status", "Theirs.")
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, b := withEditor(t)
+			b.typeAbove(closer, "mine")
+			change(p)
+			b.with(b.drop)
+			b.connect()
+			p.turn("doc.md", "Two.")
+			p.expectOnce(p.git("show", "HEAD:doc.md"), "Theirs.", "❯ mine", "Two.")
+		})
+	}
+}
+
+func TestUndoWhileNoDaemonRunsIsMeant(t *testing.T) {
+	p, b := withEditor(t)
+	b.typeAbove(closer, "second")
+	before := b.text()
+	p.turn("doc.md", "Two.")
+	p.kill()
+	b.with(func() {
+		b.drop()
+		b.lines = strings.Split(before, "\n")
+		b.save()
+	})
+	b.connect()
+	p.turn("doc.md", "Afresh.")
+	if p.expectOnce(b.text(), "❯ second", "Afresh."); p.committed("Two.") {
+		t.Error(b.text())
+	}
+}
+
+func TestEditorThatRefusesForNoReasonIsAskedSeldom(t *testing.T) {
+	p, b := withEditor(t)
+	var asked atomic.Int64
+	b.with(func() { b.fate = func() string { asked.Add(1); return "stale" } })
+	start := time.Now()
+	p.try("", "patch", "doc.md", "status", "Green.", "--wait", "0s")
+	if n := asked.Load(); float64(n) > 5+time.Since(start).Seconds() {
+		t.Errorf("%d patches in %s", n, time.Since(start))
+	}
+	b.with(func() { b.fate = func() string { return "" } })
+	p.await("the patch lands", func() bool { return strings.Contains(p.read("doc.md"), "Green.") })
 }
 
 // At any step a patch or its acknowledgement may be lost, the buffer reloaded or the daemon killed, while the person types.
@@ -295,57 +351,5 @@ func TestStreamFinishesUnderSteadyTyping(t *testing.T) {
 			}
 		}
 		return
-	}
-}
-
-func largeConversation(size int) string {
-	var body strings.Builder
-	for n := 0; body.Len() < size; n++ {
-		fmt.Fprintf(&body, "❯ Question %d?\n\n### Re: question %d\n\n%s\n```go\nx := %d\n```\n\n", n, n, strings.Repeat(fmt.Sprintf("A line of answer %d, about as long as one usually is.\n", n), 12), n)
-	}
-	return conversation(body.String() + "<!-- agent:boundary:a1b2c3d4 -->\nnext")
-}
-
-// BenchmarkLineToEditor times a line of a response from the client's call to the patch at the editor, with a keystroke before each.
-func BenchmarkLineToEditor(b *testing.B) {
-	for name, size := range map[string]int{"100KB": 100_000, "1MB": 1_000_000} {
-		b.Run(name, func(b *testing.B) {
-			p := newProject(b)
-			p.write("doc.md", largeConversation(size))
-			editor, arrived := p.openBuffer("a").connect(), make(chan time.Time, 1)
-			editor.with(func() { editor.fate = func() string { arrived <- time.Now(); return "" } })
-			p.must("", "preflight", "doc.md")
-			conn, _ := ipc.Dial(context.Background(), p.endpoint(), nil)
-			defer conn.Close()
-			var times []time.Duration
-			for offset := 0; b.Loop(); time.Sleep(batchPause) {
-				editor.typeAbove(closer, "k")
-				_ = editor.conn.Call(context.Background(), "hello", nil, nil)
-				line, start := fmt.Sprintf("Line %d of the response.\n", offset), time.Now()
-				if err := conn.Call(context.Background(), "doc/respond", ipc.Params{Path: "doc.md", Response: line, Offset: &offset}, nil); err != nil {
-					b.Fatal(err)
-				}
-				times, offset = append(times, (<-arrived).Sub(start)), offset+len(line)
-			}
-			slices.Sort(times)
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
-			b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
-		})
-	}
-}
-
-// BenchmarkKeystroke shows that a keystroke costs the daemon the same in a document of any size.
-func BenchmarkKeystroke(b *testing.B) {
-	for name, size := range map[string]int{"10KB": 10_000, "10MB": 10_000_000} {
-		b.Run(name, func(b *testing.B) {
-			p := newProject(b)
-			p.write("doc.md", largeConversation(size))
-			editor := p.openBuffer("a").connect()
-			for n := 0; b.Loop(); n++ {
-				editor.with(func() { editor.change("", ipc.LineChange{Start: 5, End: 6, Lines: []string{fmt.Sprint(n)}}) })
-				_ = editor.conn.Call(context.Background(), "hello", nil, nil)
-			}
-		})
 	}
 }

@@ -81,10 +81,26 @@ func TestConflictWaitsForThePerson(t *testing.T) {
 	same(t, "the file", p.file(), strings.Replace(answered(lines(1, 2)), "Below.", "Below. mine", 1))
 }
 
-func TestSaveNeverOverwritesAChangeThatNoDaemonSaw(t *testing.T) {
+func TestChangeThatNoDaemonSawIsMerged(t *testing.T) {
 	p := newProject(t, start)
 	e := p.open()
 	e.keys("GA mine<Esc>")
+	e.lua("")
+	e.suspend()
+	check(syscall.Kill(p.daemon(), syscall.SIGKILL))
+	p.put(document, strings.Replace(start, "Above.", "Theirs.", 1))
+	e.resume()
+	e.until("not vim.bo.modified")
+	same(t, "the file", p.file(), strings.NewReplacer("Above.", "Theirs.", "Below.", "Below. mine").Replace(start))
+}
+
+// The plugin cannot tell the daemon what a buffer that it met modified was loaded from.
+func TestSaveNeverOverwritesAChangeThatCannotBeMerged(t *testing.T) {
+	p := newProject(t, start)
+	e := p.editor(document, "let g:docsync_auto_attach = 0")
+	e.keys("GA mine<Esc>:Docsync attach<CR>")
+	e.state("idle")
+	e.lua(`vim.env.AGENT = ...`, p.home)
 	e.record()
 	theirs := strings.Replace(start, "Above.", "Theirs.", 1)
 	e.suspend()
@@ -101,6 +117,14 @@ func TestSaveNeverOverwritesAChangeThatNoDaemonSaw(t *testing.T) {
 	same(t, "the file", p.file(), theirs)
 	e.keys(":silent write!<CR>")
 	eventually(t, "the commit", func() bool { return p.committed() != start })
+}
+
+func TestSaveWritesABufferThatPassesForUnmodified(t *testing.T) {
+	p, e, agent := midStream(t)
+	e.lua(`vim.api.nvim_buf_attach(0, false, { on_lines = vim.schedule_wrap(function() vim.bo.modified = false end) })`)
+	agent.Close()
+	e.saysCommitted()
+	same(t, "the file", p.file(), answered(lines(1, 1)))
 }
 
 func TestSavesRunNoFormatter(t *testing.T) {

@@ -72,6 +72,14 @@ func (e *Engine) Report(peer *ipc.Conn, method string, b ipc.Buffer) {
 	}
 }
 
+// unread warns of text that the person may think an agent will see.
+func (d *document) unread() []ipc.Warning {
+	if !d.file().Unread() {
+		return nil
+	}
+	return []ipc.Warning{{Code: "second_editor", Message: "a second editor has unsaved text, which is not read until it is saved there"}}
+}
+
 // noticeUndo has a document look at its text at once, unless it is in the middle of something.
 func (e *Engine) noticeUndo(name string) {
 	ctx, cancel := context.WithTimeout(e.ctx, editorGrace)

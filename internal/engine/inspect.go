@@ -57,6 +57,8 @@ func (e *Engine) inspect(ctx context.Context, c Call, diff bool) (turn.Report, e
 	report, _, err := r.settled(diff)
 	if err == nil && report.Err != nil {
 		err = report.Err
+	} else if report.Change != nil {
+		report.Change.Warnings = append(report.Change.Warnings, r.doc.unread()...)
 	}
 	return report, r.explain(err)
 }

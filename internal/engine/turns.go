@@ -51,7 +51,7 @@ func (r *request) preflight(event turn.Preflight, note func(turn.State) string) 
 		return change, "", err
 	}
 	change = *o.result.Change
-	change.Warnings = append(change.Warnings, r.doc.engine.warnings()...)
+	change.Warnings = list(slices.Concat(change.Warnings, r.doc.engine.warnings(), r.doc.unread()))
 	if file := r.doc.file(); o.result.Opened != "" && file.Attached() && !file.Read("").OnDisk {
 		select {
 		case <-file.Save():

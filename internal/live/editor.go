@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"docsync/internal/turn"
 	"docsync/ipc"
@@ -119,9 +120,22 @@ func (f *File) doubt(e *editor) {
 	_ = e.peer.Notify("editor/reopen", ipc.EditorRequest{Path: e.name})
 }
 
+// doubtRefusal is for an editor that refuses a patch on its current number: it has a change that
+// it never reported. One that does so again and again is at fault, and must not keep the daemon spinning.
+func (f *File) doubtRefusal(e *editor) {
+	const atOnce = 3
+	if f.refusals++; f.refusals <= atOnce {
+		f.doubt(e)
+		return
+	}
+	e.doubted = true
+	peer := e.peer
+	time.AfterFunc(time.Second, func() { _ = peer.Notify("editor/reopen", ipc.EditorRequest{Path: e.name}) })
+}
+
 // Attach takes an "editor/open", and returns the editor's role.
 func (f *File) Attach(peer Peer, b ipc.Buffer) (string, error) {
-	if b.EOL = cmp.Or(b.EOL, "\n"); b.EOL != "\n" && b.EOL != "\r\n" || b.Lines == nil || hasLineEnd(b.Lines) {
+	if b.EOL = cmp.Or(b.EOL, "\n"); b.EOL != "\n" && b.EOL != "\r\n" || b.Lines == nil || hasLineEnd(b.Lines) || hasLineEnd(b.Saved) {
 		return "", ipc.Errorf("bad_request", `Send "lines" without their line ends, and "eol" as "\n" or "\r\n".`, "the buffer is not well formed")
 	}
 	if name := strings.ReplaceAll(strings.ToLower(b.Encoding), "-", ""); name != "" && !strings.HasPrefix(name, "utf8") && !strings.HasPrefix(name, "utf16") && !strings.HasPrefix(name, "ucs2") {
@@ -135,17 +149,23 @@ func (f *File) Attach(peer Peer, b ipc.Buffer) (string, error) {
 	e := &editor{attachment: attachment{cmp.Or(b.Editor, strconv.Itoa(b.PID)), b.PID, started(b.PID)}, peer: peer, name: b.Path,
 		lines: b.Lines, typed: make([]bool, len(b.Lines)), eol: b.EOL, seq: b.Seq, last: b.Last, doc: f.disk.doc, stale: true, base: f.disk.doc}
 	e.loaded = e.document()
-	if !sameLines(e.doc, f.disk.doc) && f.disk.doc != nil {
-		e.markTyped(f.disk.doc, nil) // what a buffer has and its file lacks came from its person
+	modified := !sameLines(e.doc, f.disk.doc)
+	if modified && b.Saved != nil { // only the editor knows what changed while no daemon was following it
+		e.base = e.doc.Reparse(strings.Join(b.Saved, b.EOL))
+	}
+	if modified && e.base != nil {
+		e.markTyped(e.base, nil) // what a buffer has and its file lacked came from its person
 	}
 	n := slices.IndexFunc(f.editors, func(old *editor) bool { return old.ID == e.ID })
 	if n < 0 {
 		n, f.editors = len(f.editors), append(f.editors, e)
 	}
 	old := f.editors[n]
-	if f.editors[n] = e; old != e && old.doc != nil && (old.doubted || old.peer != peer) && !sameLines(e.doc, f.disk.doc) {
-		e.base, e.force = old.base, old.force // no load, so the file may have changed under it
-		if old.merge.id != "" && old.merge.id == e.last {
+	if f.editors[n] = e; old != e && old.doc != nil && (old.doubted || old.peer != peer) && modified {
+		if b.Saved == nil || old.force {
+			e.base, e.force = old.base, old.force // no load, so the file may have changed under it
+		}
+		if old.merge.id != "" && old.merge.id == e.last && !sameLines(old.merge.file, old.base) {
 			e.base, e.force = old.merge.file, true
 		}
 		e.markTyped(old.document(), old.typed)
@@ -212,7 +232,7 @@ func (f *File) Report(peer Peer, method string, b ipc.Buffer) {
 			e.last, e.saved = b.Patch, false
 		}
 		if answers {
-			f.write.outcome, e.loaded, e.doc = turn.Landed, f.write.result, f.write.result
+			f.write.outcome, e.loaded, e.doc, f.refusals = turn.Landed, f.write.result, f.write.result, 0
 			if b.Patch == e.merge.id {
 				f.merged(e, e.merge.file)
 			}
@@ -221,7 +241,7 @@ func (f *File) Report(peer Peer, method string, b ipc.Buffer) {
 		if answers {
 			f.write.outcome, e.busy = turn.Missed, b.Reason == "busy"
 			if !e.busy && f.write.base == e.seq {
-				f.doubt(e) // it has a change that it never reported
+				f.doubtRefusal(e)
 			}
 		}
 	case "editor/ready":

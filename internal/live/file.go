@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"os"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -30,6 +31,8 @@ type File struct {
 	editors []*editor // the first is the owner
 	write   write
 	earlier write // the one before a merge, whose outcome may not have been read yet
+	// refusals counts the patches in a row that were refused for no known reason.
+	refusals int
 	// typed is the last buffer of an editor that left, which still says what was typed.
 	typed *editor
 }
@@ -89,6 +92,15 @@ func (f *File) Attached() bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.owner() != nil
+}
+
+// Unread reports whether a second editor has unsaved text, which no turn sees.
+func (f *File) Unread() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.owner() != nil && slices.ContainsFunc(f.editors[1:], func(e *editor) bool {
+		return !sameLines(e.document(), e.base) && !sameLines(e.doc, f.disk.doc)
+	})
 }
 
 func (f *File) readDisk() {

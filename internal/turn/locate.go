@@ -144,12 +144,16 @@ func (s *step) checkedOut() bool {
 	if head == nil || head.ID() != s.Live.Doc.ID() || s.has(head) {
 		return false
 	}
-	return s.Version.InHead || slices.ContainsFunc(s.Past.EarlierHeads(), s.has)
+	// Git's version may also replace a turn that failed, where no answer goes with it.
+	undone := s.Turn.Phase == Abandoned && len(s.Owed) == 0 && s.isHead() && len(head.Responses()) >= len(s.Version.Doc().Responses())
+	return undone || s.Version.InHead || slices.ContainsFunc(s.Past.EarlierHeads(), s.has)
 }
 
-// meant reports whether the person took the last write out by hand, in an attached editor.
+// meant reports whether the person took the last write out by hand, in an attached editor:
+// the buffer had it, and has not been loaded since.
 func (s *step) meant() bool {
-	return s.Live.Editor != "" && s.Live.Loaded != nil && s.place(s.Live.Loaded) == current
+	live := s.Live
+	return live.Editor != "" && (live.Last != "" && live.Last == s.Wrote || live.Loaded != nil && s.place(live.Loaded) == current)
 }
 
 // follow takes up the conversation that the live text belongs to.

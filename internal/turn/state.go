@@ -58,6 +58,9 @@ type Ledger struct {
 	// Unsaved is the file's hash when a write last went to an editor, until the file holds that write.
 	Unsaved string `json:"unsaved,omitempty"`
 
+	// Wrote is the id of the last write.
+	Wrote string `json:"wrote,omitempty"`
+
 	// Session is the agent's own conversation, if it last answered this very snapshot.
 	Session Session `json:"session,omitzero"`
 

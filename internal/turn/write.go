@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"slices"
 
 	"docsync/ipc"
@@ -58,7 +59,7 @@ func (s *step) writable() bool {
 		return s.hold(held("Bring the newer text back (redo, `git stash pop`), or let `docsync recover FILE` do so; `docsync cancel FILE` gives up.",
 			"the text has fallen back to before the last write"))
 	case at == other:
-		return s.hold(held("Switch back to the version that was being answered, or run `docsync cancel FILE`.", "another version of the document is checked out"))
+		return s.hold(held("Go back to the version that was being answered, or run `docsync cancel FILE`.", "the document is another version now, as after a checkout or a redo"))
 	}
 	_, ok := s.repair()
 	return ok
@@ -113,6 +114,7 @@ func (s *step) write(edits []patch.Edit, result *patch.Document, p Pending) bool
 func (s *step) land(p Pending) {
 	before := s.Latest().Doc()
 	s.Ledger, s.Pending = p.Next, Pending{}
+	s.Wrote = cmp.Or(p.ID, s.Wrote)
 	s.fx.Log = append(s.fx.Log, p.Log...)
 	for n := range s.Jobs {
 		s.Jobs[n].Landed = s.Jobs[n].Landed || s.Jobs[n].Key == p.Job

@@ -5,7 +5,7 @@ import * as vscode from "vscode";
 import { applyChange, commute, fromEdits, fromTextChange, splitLines, type TextChange, toTextChanges } from "./lines";
 import type { LineChange, Patch } from "./protocol";
 import type { Socket } from "./socket";
-import { edit, editorOf, isModified, overwrite, plainSave, roundTrip, until } from "./workbench";
+import { edit, editorOf, fileLines, isModified, overwrite, plainSave, roundTrip, until } from "./workbench";
 
 /** Typing is reported this seldom, so that the daemon has a still text to compute a patch on. */
 const reportEveryMs = 200;
@@ -41,6 +41,8 @@ export class Mirror {
   private lines: string[] = [];
   private events: Event[] = [];
   private format = "";
+  /** The text when it was last loaded or saved, if that is known. */
+  private base?: string[];
 
   /** The turn whose undo step is open, while the document stays at this version. */
   private undoStep?: { turn?: string; version: number };
@@ -202,7 +204,7 @@ export class Mirror {
   private async release(socket: Socket | undefined): Promise<void> {
     await this.report();
     if (this.claimed) socket?.notify("editor/close", { path: this.document.fileName, editor: instance });
-    this.socket = undefined;
+    this.socket = this.base = undefined;
     this.last = null;
   }
 
@@ -225,12 +227,13 @@ export class Mirror {
         this.sendTyping();
         this.notify("editor/saved");
         this.edited = isModified(this.document);
+        this.base = await fileLines(this.document); // the document may have a key that was typed during the save
       } else if (event.kind === "format") {
         reopen = true;
       }
     }
     this.events = [];
-    if (loaded) this.last = null;
+    if (loaded) [this.last, this.base] = [null, undefined];
     if (loaded || reopen) this.sendOpen();
   }
 
@@ -266,11 +269,13 @@ export class Mirror {
     this.typing = [];
     this.format = this.currentFormat();
     this.edited = isModified(document);
+    if (!this.edited) void this.inTurn(() => this.noteBase());
     this.busy = false;
     if (!socket?.open) return;
     this.observer.opened(socket.call("editor/open", {
       path: document.fileName,
       lines: this.lines,
+      saved: this.edited ? this.base : undefined,
       eol: document.eol === vscode.EndOfLine.CRLF ? "\r\n" : "\n",
       encoding: document.encoding,
       pid: process.pid,
@@ -278,6 +283,12 @@ export class Mirror {
       seq: ++this.seq,
       last: this.last,
     }));
+  }
+
+  /** Reads the file, since a document that has just had its first key is not dirty yet. */
+  private async noteBase(): Promise<void> {
+    const lines = await fileLines(this.document);
+    if (this.claimed && lines?.join("\n") === this.lines.join("\n")) this.base = lines;
   }
 
   private currentFormat(): string {

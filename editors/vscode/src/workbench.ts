@@ -62,13 +62,18 @@ export async function edit(editor: vscode.TextEditor, changes: TextChange[], new
   }
 }
 
+/** Returns the lines of the document's file, unless it cannot be read. */
+export async function fileLines(document: vscode.TextDocument): Promise<string[] | undefined> {
+  const bytes = await readFile(document.fileName).catch(() => undefined);
+  const encoding = { utf8: "utf-8", utf8bom: "utf-8", utf16le: "utf-16le", utf16be: "utf-16be" }[document.encoding];
+  return bytes && encoding ? splitLines(new TextDecoder(encoding).decode(bytes)) : undefined;
+}
+
 /** Reports whether the document is unmodified and yet not what its file holds. */
 async function isBehind(document: vscode.TextDocument): Promise<boolean> {
   if (isModified(document)) return false;
-  const bytes = await readFile(document.fileName).catch(() => undefined);
-  const encoding = { utf8: "utf-8", utf8bom: "utf-8", utf16le: "utf-16le", utf16be: "utf-16be" }[document.encoding];
-  if (!bytes || !encoding || isModified(document)) return false;
-  return splitLines(new TextDecoder(encoding).decode(bytes)).join("\n") !== splitLines(document.getText()).join("\n");
+  const lines = await fileLines(document);
+  return lines !== undefined && !isModified(document) && lines.join("\n") !== splitLines(document.getText()).join("\n");
 }
 
 /**

@@ -178,6 +178,17 @@ describe("in VS Code", { skip: absent }, () => {
     await endsAs(doc, exchange(answered(numbered(200), "before the 💥 crash, during 崩壊\nand after it!\n")));
   });
 
+  it("merges a change that was made under unsaved text while no daemon ran", async () => {
+    const doc = await ask("unseen.md");
+    await until(async () => (await rig.docsync("read", doc.name)).text.includes("Why?"));
+    const { pid } = await rig.docsync("endpoint");
+    process.kill(pid, "SIGSTOP");
+    doc.write(doc.file().replace("# Notes", "# Notes from an agent"));
+    process.kill(pid, "SIGKILL");
+    await until(() => /from an agent[^]*Why\?/.test(doc.file()));
+    await person.saved();
+  });
+
   async function switchAway(doc) {
     const other = new Document(rig, `other-${doc.name.replace(".md", "")}-tab.md`);
     other.write("Another file.\n");

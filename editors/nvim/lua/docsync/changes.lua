@@ -33,17 +33,23 @@ function M.final_newline(buf)
   return options.endofline or options.fixendofline and not options.binary
 end
 
----Returns the whole buffer as the protocol counts lines, and a tracker of what changes from now on.
+---Returns the whole buffer as the protocol counts lines.
 ---@param buf integer
 ---@return string[]
----@return docsync.Changes
-function M.start(buf)
-  local lines, final = vim.api.nvim_buf_get_lines(buf, 0, -1, true), M.final_newline(buf)
-  local changes = setmetatable({ buf = buf, ranges = {}, count = #lines, final = final }, Changes)
-  if final then
+function M.lines(buf)
+  local lines = vim.api.nvim_buf_get_lines(buf, 0, -1, true)
+  if M.final_newline(buf) then
     lines[#lines + 1] = ""
   end
-  return lines, changes
+  return lines
+end
+
+---Returns a tracker of what changes from now on.
+---@param buf integer
+---@return docsync.Changes
+function M.start(buf)
+  local count = vim.api.nvim_buf_line_count(buf)
+  return setmetatable({ buf = buf, ranges = {}, count = count, final = M.final_newline(buf) }, Changes)
 end
 
 ---Notes that the lines from first up to last now end at new_last.

@@ -1,4 +1,6 @@
 -- Saves a buffer without ever asking the person a question, which would take their next key for its answer.
+local changes = require("docsync.changes")
+
 local M = {}
 
 ---The file as it was when the buffer was last loaded or saved.
@@ -7,6 +9,7 @@ local M = {}
 ---@field private path string
 ---@field private stamp string?
 ---@field private bytes string?
+---@field private lines string[]? unless the buffer was modified even then
 ---@field private saves integer
 local File = {}
 File.__index = File
@@ -35,7 +38,21 @@ end
 function M.note(buf)
   local path = vim.api.nvim_buf_get_name(buf)
   local file = { buf = buf, path = path, stamp = stamp(path), bytes = read(path), saves = vim.fn.undotree(buf).save_last }
+  file.lines = not vim.bo[buf].modified and changes.lines(buf) or nil
   return setmetatable(file, File)
+end
+
+---Reports whether the buffer has been saved with :noautocmd since, of which only Neovim knows.
+---@private
+---@return boolean
+function File:saved_unseen()
+  return vim.fn.undotree(self.buf).save_last ~= self.saves
+end
+
+---Returns the lines that a modified buffer is an edit of, if they are known.
+---@return string[]?
+function File:base()
+  return vim.bo[self.buf].modified and not self:saved_unseen() and self.lines or nil
 end
 
 ---Reports whether the file exists and has been written since.
@@ -48,8 +65,7 @@ end
 ---@param force boolean the buffer already holds what another program wrote
 ---@return docsync.Error?
 function File:save(force)
-  -- After a save with :noautocmd, only Neovim knows whether the file has changed again.
-  local foreign = self:touched() and vim.fn.undotree(self.buf).save_last == self.saves
+  local foreign = self:touched() and not self:saved_unseen()
   if foreign and not force and read(self.path) ~= self.bytes then
     return {
       code = "file_changed",
@@ -58,7 +74,7 @@ function File:save(force)
     }
   end
   -- RACE: what another program writes between the check, here or in the daemon, and this save is overwritten.
-  local write = (force or foreign) and "write!" or "update"
+  local write = (force or foreign) and "write!" or self:touched() and "update" or "write"
   local ok, err = false, "the buffer is read-only" ---@type boolean, any
   if not vim.bo[self.buf].readonly then
     vim.api.nvim_buf_call(self.buf, function()
@@ -66,7 +82,9 @@ function File:save(force)
       ok, err = pcall(vim.api.nvim_command, "silent noautocmd lockmarks " .. write)
     end)
   end
-  return not ok and { message = "the document was not saved: " .. tostring(err), hint = "Save it yourself." } or nil
+  if not ok then
+    return { message = "the document was not saved: " .. tostring(err), hint = "Save it yourself, with :write! if need be." }
+  end
 end
 
 return M

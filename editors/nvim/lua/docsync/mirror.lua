@@ -135,12 +135,12 @@ function Mirror:report()
   if self.changes and self.format == eol .. encoding then
     return self:send_changes()
   end
-  local lines
-  lines, self.changes = changes.start(self.buf)
+  self.changes = changes.start(self.buf)
   self.seq, self.format = self.seq + 1, eol .. encoding
   self.connection:call("editor/open", {
     path = self.path,
-    lines = lines,
+    lines = changes.lines(self.buf),
+    saved = self.file:base(),
     eol = eol,
     encoding = encoding,
     pid = vim.uv.os_getpid(),

@@ -4,9 +4,14 @@ import (
 	"cmp"
 	"strings"
 	"time"
+
+	"docsync/patch"
 )
 
-const defaultLimit = 8 << 20
+const (
+	defaultLimit = 8 << 20
+	keptStart    = 4 << 10
+)
 
 // An answer turns an agent's raw output into calls of the Observer. One
 // goroutine at a time uses it.
@@ -17,8 +22,9 @@ type answer struct {
 	limit    int
 
 	size      int
-	hasText   bool // more than white space
-	narration bool // a tool call has followed the text
+	start     string // of the text, up to a little past keptStart
+	hasText   bool   // more than white space
+	narration bool   // a tool call has followed the text
 
 	activity   string
 	activityAt time.Time
@@ -38,7 +44,7 @@ func (a *answer) emit(text string, size int) *Error {
 	blank := strings.TrimSpace(text) == ""
 	restart := a.narration && !blank
 	if restart {
-		a.size, a.narration = 0, false
+		a.size, a.start, a.narration = 0, "", false
 	}
 	if a.size += size; a.size > a.limit {
 		return fail("too_large", "Ask for a shorter answer, or have the agent write it to a file.", "the agent's response is over the limit of %d bytes", a.limit)
@@ -46,7 +52,9 @@ func (a *answer) emit(text string, size int) *Error {
 	if text == "" || a.narration {
 		return nil
 	}
-	a.hasText = a.hasText || !blank
+	if a.hasText = a.hasText || !blank; len(a.start) < keptStart {
+		a.start += text[:min(len(text), keptStart)]
+	}
 	defer a.quiet.excuse()()
 	if restart && a.observer.Restart != nil {
 		a.observer.Restart()
@@ -80,8 +88,19 @@ func (a *answer) finish() *Error {
 	if err := a.emit(rest, len(rest)); err != nil {
 		return err
 	}
-	if !a.hasText {
+	if !a.hasText || len(a.start) < keptStart && saysNothing(a.start) {
 		return fail("empty_response", runAgain, "the agent finished without a response")
 	}
 	return nil
+}
+
+// saysNothing reports whether a response shows no more than the heading that each one has.
+func saysNothing(text string) bool {
+	response := patch.ParseResponse(text)
+	visible := patch.Parse(response.Text).Visible()
+	rest := visible.Trim(patch.Span{End: visible.Len()})
+	if rest.Len() == 1 && response.Topic() != "" {
+		rest = patch.Span{}
+	}
+	return rest.Len() == 0 && len(response.Patches) == 0 && response.Open == nil
 }

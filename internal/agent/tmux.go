@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
@@ -102,6 +103,15 @@ func (p Pane) Done(ctx context.Context, env []string, stageKey string) (bool, er
 		return false, p.uncertain(errors.New("its tmux server has been replaced"))
 	}
 	return mark != "", nil
+}
+
+// Gone reports whether the pane is known to have been closed or replaced. A server that hangs is not.
+func (p Pane) Gone(ctx context.Context, env []string) bool {
+	out, err := tmux(ctx, env, p.Socket, "", "list-panes", "-a", "-F", identityFormat+" #{pane_dead}")
+	if err != nil {
+		return strings.HasPrefix(err.Error(), "no server running") || strings.HasSuffix(err.Error(), "(No such file or directory)")
+	}
+	return !slices.Contains(strings.Split(out, "\n"), p.identity()+" 0")
 }
 
 func (p Pane) mark(stageKey string) string {

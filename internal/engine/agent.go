@@ -179,12 +179,28 @@ func (r *run) tell(pane agent.Pane) error {
 		return err
 	}
 	r.report("waiting for the agent in pane " + pane.ID)
+	go r.watchPane(pane)
 	switch {
 	case d.awaitState(r.ctx, func(s *turn.State) bool { return s.Turn.ID != r.turn || !s.Turn.Active() || s.Turn.Final }):
 	case e.ctx.Err() == nil:
-		return r.ctx.Err()
+		return context.Cause(r.ctx)
 	}
 	return nil // a pane's agent outlives this daemon, and the turn stays open for it
+}
+
+// watchPane ends the run when its pane has gone, and its agent with it. Silence proves nothing there:
+// the agent may be waiting for the person.
+func (r *run) watchPane(pane agent.Pane) {
+	for tick := time.Tick(time.Second); ; {
+		select {
+		case <-r.ctx.Done():
+			return
+		case <-tick:
+		}
+		if pane.Gone(r.ctx, r.env) {
+			r.cancel(ipc.Errorf("no_pane", "Start the agent in a pane again, and run the turn again.", "pane %s was closed before its agent answered", pane.ID))
+		}
+	}
 }
 
 // update changes the run and tells its listeners.

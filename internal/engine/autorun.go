@@ -2,6 +2,7 @@ package engine
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -74,15 +75,39 @@ func (r *request) asked() bool {
 		return false
 	}
 	if agents, _ := d.engine.Busy(); agents && (live.Typed == nil || !live.Typed(last)) {
-		if d.disarm(live.Doc) != live.Doc {
-			d.engine.watch.broadcast(ipc.WatchEvent{Event: "turn", Path: r.Path, Message: "not started: an agent is at work, and may have written that. Use `docsync run`."})
-		}
-		return false
+		return d.disarm(live.Doc) != live.Doc && r.decline("an agent is at work, and may have written that")
 	}
 	// What git has came by pull or checkout. What docsync's last write found
 	// was put there by that write or during a turn, perhaps by the agent.
 	earlier := []*patch.Document{head, staged, d.published.Load().Known, d.disarm(live.Doc)}
-	return !slices.ContainsFunc(earlier, func(old *patch.Document) bool { return old != nil && patch.Align(live.Doc, old).Kept(last) })
+	if slices.ContainsFunc(earlier, func(old *patch.Document) bool { return old != nil && patch.Align(live.Doc, old).Kept(last) }) {
+		return false
+	}
+	if d.engine.tree.Repo != nil && r.inGit() {
+		return r.decline("git has this very text, as after `git stash pop`")
+	}
+	return true
+}
+
+// decline says why a "/send" that may be the person's starts nothing.
+func (r *request) decline(why string) bool {
+	r.doc.engine.watch.broadcast(ipc.WatchEvent{Event: "turn", Path: r.Path, Message: "not started: " + why + ". Use `docsync run`."})
+	return false
+}
+
+// inGit reports whether the file is a blob of the repository, which a text just typed never is.
+func (r *request) inGit() bool {
+	git := func(args ...string) (string, error) {
+		cmd := exec.CommandContext(r.ctx, "git", args...)
+		cmd.Dir, cmd.Env = r.doc.engine.tree.Root, append(slices.Clip(r.Env), "GIT_ALLOW_PROTOCOL=none") // a partial clone must not fetch it
+		out, err := cmd.Output()
+		return strings.TrimSpace(string(out)), err
+	}
+	blob, err := git("hash-object", "--", r.Path)
+	if err == nil {
+		_, err = git("cat-file", "-e", blob)
+	}
+	return err == nil
 }
 
 // rest waits for the file to settle, and for git to finish: a checkout writes the index after the files.

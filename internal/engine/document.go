@@ -114,6 +114,7 @@ func (d *document) load(ctx context.Context) error {
 	}
 	if t := state.Turn; t.Active() && t.Child && !t.Final {
 		why := ipc.Errorf("agent_failed", "Run the turn again.", "the daemon ended while the agent was answering")
+		why.Phase = phaseAgent
 		_, err = d.step(ctx, &order{event: turn.Cut{Turn: t.ID, Why: why}, env: d.engine.env})
 	}
 	loaded := d.state

@@ -14,7 +14,11 @@ import (
 	"docsync/patch"
 )
 
-const turnNote = "turn "
+const (
+	turnNote = "turn "
+	// phaseAgent marks the failure of a turn whose agent died with the daemon.
+	phaseAgent = "agent"
+)
 
 // Run is a whole turn with a configured agent. It joins one that is under way.
 func (e *Engine) Run(ctx context.Context, c Call) (result ipc.TurnResult, err error) {
@@ -78,7 +82,7 @@ func (r *request) run(again bool, result *ipc.TurnResult) error {
 			return err
 		}
 		if t, _ := r.turn(id); running.err != nil && t.Active() && !t.Final {
-			return running.err
+			return withKey(running.err, r.attempt.Key)
 		}
 	} else {
 		_ = r.Notify("turn/progress", ipc.Progress{Path: r.Path, File: r.doc.engine.tree.Path(r.Path), Turn: id})
@@ -112,6 +116,8 @@ func (r *request) start(again bool) (id string, running *run, err error) {
 		t, err := r.turn(id)
 		if running != nil && running.turn == id {
 			return id, running, err
+		} else if t.Cut != nil && t.Cut.Phase == phaseAgent && r.attempt.Verdict != receipt.Retry {
+			return "", nil, r.doubt(id)
 		} else if err != nil || t.Phase != turn.Open && t.Phase != turn.Abandoned && !orphaned(t) {
 			return id, nil, err
 		}
@@ -135,6 +141,17 @@ func (r *request) start(again bool) (id string, running *run, err error) {
 	return r.launch(takeOut)
 }
 
+// doubt keeps a repeated key from starting a second agent blindly: the first one's tools may have acted.
+func (r *request) doubt(id string) error {
+	a := r.attempt
+	if a.Verdict == receipt.Landed {
+		return nil
+	}
+	unknown := &ipc.Error{Code: "outcome_unknown", Message: "the daemon ended while the agent was at work, and it is not known what the agent had done", Key: a.Key, Turn: id, Phase: phaseAgent,
+		Hint: "Look at its work, then run `docsync recover --outcome KEY` with --retry to let this key start it again, or with --landed to let it be."}
+	return cmp.Or(a.Risk(a.Note, unknown), error(unknown))
+}
+
 // orphaned reports whether a turn with no agent running waits for one's text, as when the store could not record its end.
 func orphaned(t turn.Turn) bool { return t.Phase == turn.Captured && t.Child && !t.Final }
 
@@ -154,6 +171,7 @@ func (r *request) launch(takeOut bool) (id string, running *run, err error) {
 	if err != nil {
 		return "", nil, err
 	}
+	r.attempt.Verdict = "" // the person's word is good for one start
 	change, id, err := r.preflight(turn.Preflight{Child: child, Told: !child}, func(s turn.State) string {
 		if s.Turn.Phase != turn.Open {
 			return turnNote

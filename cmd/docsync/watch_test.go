@@ -1,0 +1,72 @@
+//go:build unix
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+)
+
+func TestWatchRunWaitsForGitAndShowsARequest(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "acp", acpScript)
+	f := p.follow("watch", "--run")
+	p.awaitText(f.printed, "ready")
+
+	// A long checkout: the file is there well before the index.
+	p.write(".git/index.lock", "")
+	p.write("checked-out.md", conversation("Theirs /send"))
+	p.ask("doc.md", "Ask first /send")
+	p.awaitText(f.printed, "changed doc.md")
+	<-time.After(time.Second) // git holds its lock for longer than a save takes to settle
+	add := p.command("git", "add", "checked-out.md")
+	add.Env = append(slices.Clone(add.Env), "GIT_INDEX_FILE=.git/next")
+	if err := errors.Join(add.Run(), os.Rename(p.dir+"/.git/next", p.dir+"/.git/index"), os.Remove(p.dir+"/.git/index.lock")); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []string{"Step 1", "Step 2"} {
+		p.awaitText(f.printed, "the agent asks: "+step)
+		p.must("", "approve", "doc.md")
+	}
+	p.awaitText(f.printed, "answered")
+	p.wantStarts(1)
+}
+
+func TestWatchRunLeavesGitsTextsAndRenamesAlone(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", "echo Answered.")
+	p.must("", "run", "doc.md")
+	p.ask("doc.md", "Stashed /send")
+	p.git("stash", "-q")
+	p.must("", "new", "made.md", "--prompt", "Made /send")
+	p.must("", "stop")
+	f := p.follow("watch", "--run")
+	p.awaitText(f.printed, "ready")
+	if err := os.Rename(p.dir+"/made.md", p.dir+"/moved.md"); err != nil {
+		t.Fatal(err)
+	}
+	p.awaitText(f.printed, "renamed")
+	p.git("stash", "pop", "-q")
+	p.awaitText(f.printed, "git has this very text")
+	p.ask("doc.md", "Typed /send")
+	p.awaitText(f.printed, "answered")
+	p.wantStarts(2)
+}
+
+func TestChangeDuringTheFirstScanReachesTheEditor(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.write("doc.md", conversation("first"))
+	git, _ := exec.LookPath("git")
+	p.putOnPath("git", fmt.Sprintf(`case $* in *--ignored*) until [ -e ~/go ]; do sleep 0.01; done; esac; exec %q "$@"`, git))
+	b := p.openBuffer("a").connect()
+	p.await("the document has been looked at", func() bool { return b.shown().Editor })
+	p.write("doc.md", conversation("changed"))
+	p.openGate()
+	p.awaitText(b.text, "changed")
+}

@@ -56,10 +56,8 @@ func (s *simulation) typeLine(atEnd bool) {
 		word = fmt.Sprint("typed ", s.ids)
 	}
 	// Without an editor, this has the same bytes as the duplicate that repair is for.
-	for i := max(0, at-4); i < min(len(s.live), at+4) && !s.editor; i++ {
-		if strings.HasPrefix(s.live[i].text, patch.Mark) && words(s.live[i].text) == words(word) {
-			word = fmt.Sprint("typed ", s.ids)
-		}
+	if !s.editor && s.besideItsTwin(at, word) {
+		word = fmt.Sprint("typed ", s.ids)
 	}
 	s.note("types %q at %d", word, at)
 	if s.chance(50) && s.live[at-1].text == "" && atEnd {
@@ -67,6 +65,12 @@ func (s *simulation) typeLine(atEnd bool) {
 	}
 	s.live, s.undo = slices.Insert(s.live, at, s.newLine(word, person)), nil
 	s.copies = append(s.copies, slices.Clone(s.live))
+}
+
+func (s *simulation) besideItsTwin(at int, word string) bool {
+	return slices.ContainsFunc(s.live[max(0, at-4):min(len(s.live), at+4)], func(l line) bool {
+		return l.text != word && strings.HasPrefix(l.text, patch.Mark) && words(l.text) == words(word)
+	})
 }
 
 func (s *simulation) format() {
@@ -129,6 +133,11 @@ func (s *simulation) takeBack() {
 func (s *simulation) checkout() {
 	if s.live.String() != s.branches[s.branch].String() || s.stale || s.stash != nil || s.state.Unsaved != "" || !s.state.Pending.IsZero() {
 		return
+	}
+	for i, l := range s.live {
+		if l.typed && !s.baseline.has(l.id) && s.besideItsTwin(i, l.text) {
+			return // a reload forgets that it was typed
+		}
 	}
 	other := map[string]string{"main": "side", "side": "main"}[s.branch]
 	if s.branches[other] == nil {

@@ -25,6 +25,10 @@ func TestPlantedBugs(t *testing.T) {
 		"a stashed prompt is answered all the same":    {"respond.go", "case !changed:", "case true || !changed:"},
 		"a hand commit is taken back":                  {"closeout.go", "if target == Branch || e.StageOnly {", "if false {"},
 		"a failed turn counts as answered":             {"respond.go", "next.promote(t.Cut == nil)", "next.promote(true)"},
+		"narration stays in the answer":                {"respond.go", `t.Response, t.Patches = "", slices.Concat(`, "e.Offset, t.Patches = len(t.Response), slices.Concat("},
+		"an approval shares its turn's claim":          {"preflight.go", "s.Turn.Continuations++", ""},
+		"a late approval opens a claim":                {"preflight.go", "s.Turn.ID != e.Turn || !s.Turn.Active()", "s.Turn.ID != e.Turn"},
+		"a retry leaves its prompt answered":           {"jobs.go", "v.Snapshot = v.Snapshot.Unanswer(asked)", ""},
 	} {
 		source, _ := os.ReadFile(bug.file)
 		if !strings.Contains(string(source), bug.right) {

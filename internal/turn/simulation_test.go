@@ -25,7 +25,8 @@ var (
 
 // TestSimulation plays conversations in which, between any two of docsync's
 // steps, a person types, formats, undoes, saves stale copies, commits and checks
-// out, editors come and go, messages are lost, agents fail and the daemon crashes.
+// out, editors come and go, messages are lost and the daemon crashes. Agents narrate,
+// ask for approval and fail, and the person cancels and retries their turns.
 func TestSimulation(t *testing.T) {
 	first, last := 1, *seeds
 	if *seed != 0 {
@@ -48,9 +49,10 @@ func TestSimulation(t *testing.T) {
 
 type simulation struct {
 	world
-	wild  bool
-	stale bool   // the text has fallen back, and is not yet recovered
-	away  string // the branch of the open turn, while another is out or the text is stashed
+	accepted bool // the event is in the state
+	wild     bool
+	stale    bool   // the text has fallen back, and is not yet recovered
+	away     string // the branch of the open turn, while another is out or the text is stashed
 
 	savedText     text
 	asked         text // the open turn's prompts
@@ -87,7 +89,9 @@ func simulate(seed int) (s *simulation, failure string) {
 	}
 	for n := range 5 {
 		s.typeLine(true)
-		s.takeTurn(n)
+		if s.takeTurn(n) && s.chance(20) {
+			s.retry(n)
+		}
 		s.wild = true
 		s.meddle()
 	}
@@ -102,6 +106,11 @@ func simulate(seed int) (s *simulation, failure string) {
 	if !maps.Equal(census(s.live.String()), census(s.branches[s.branch].String())) {
 		s.fail("at rest, HEAD is:\n%s", s.branches[s.branch])
 	}
+	for key := range s.notices {
+		if id, _, _ := strings.Cut(key, " "); s.notices[id+" ended"] == 0 {
+			s.fail("the adapters never hear the end of %s", id)
+		}
+	}
 	return s, ""
 }
 
@@ -111,7 +120,7 @@ func (s *simulation) give(event Event) Effects {
 		view := s.view()
 		state, fx := Step(s.state, view, event)
 		if s.store(state, fx); fx.Accepted {
-			event = Advance{}
+			event, s.accepted = Advance{}, true
 		}
 		s.check(fx)
 		switch {
@@ -135,7 +144,7 @@ func (s *simulation) give(event Event) Effects {
 	}
 }
 
-// check is for every step: a refusal has a remedy, and adapters hear of each phase of a turn once.
+// check is for every step: a refusal has a remedy, and adapters hear of each phase of a turn or continuation once.
 func (s *simulation) check(fx Effects) {
 	for _, e := range []*ipc.Error{fx.Err, fx.Hold} {
 		if e != nil && e.Hint == "" {
@@ -143,13 +152,13 @@ func (s *simulation) check(fx Effects) {
 		}
 	}
 	for _, n := range fx.Notices {
-		key := n.Turn.ID + map[bool]string{true: " began", false: " ended"}[n.Phase == Open]
+		key := n.Turn.ID + map[bool]string{true: fmt.Sprint(" began ", n.Turn.Continuations), false: " ended"}[n.Phase == Open]
 		if s.notices[key]++; s.notices[key] > 1 {
 			s.fail("%s twice", key)
 		}
 	}
 	for w, n := range census(s.live.String()) {
-		if n > 1 && (strings.HasPrefix(w, "said ") || strings.HasPrefix(w, "typed ") && !slices.ContainsFunc(s.live, func(l line) bool { return l.author == duplicate })) {
+		if n > 1 && (strings.HasPrefix(w, "said ") || strings.HasPrefix(w, "narrated ") || strings.HasPrefix(w, "typed ") && !slices.ContainsFunc(s.live, func(l line) bool { return l.author == duplicate })) {
 			s.fail("%q is doubled", w)
 		}
 	}
@@ -230,13 +239,19 @@ func (s *simulation) reidentify() {
 	}
 }
 
-// reopen is for a turn that was put back and then cut short: all that is marked since the last whole response waits.
+// reopen is for a turn that was put back and then cut short: a marked line waits unless a whole response follows it.
 func (s *simulation) reopen() {
-	for i := len(s.live) - 1; s.restored && i >= 0 && !lastLine.MatchString(s.live[i].text); i-- {
-		if strings.HasPrefix(s.live[i].text, patch.Mark) {
-			s.live[i] = s.newLine(s.live[i].text, person)
-		} else if s.asked.has(s.live[i].id) { // a line of the response that took an equal prompt's place
-			s.live[i] = s.newLine(s.live[i].text, machine)
+	below := ""
+	for i := len(s.live) - 1; s.restored && i >= 0; i-- {
+		switch l := s.live[i]; {
+		case lastLine.MatchString(l.text):
+			below = l.text
+		case strings.HasPrefix(l.text, patch.Mark) && below == "":
+			s.live[i], s.copies = s.newLine(l.text, person), nil // they have its old identity
+		case strings.HasPrefix(l.text, patch.Mark) && !strings.Contains(l.text, "typed"): // it may have an equal prompt's identity
+			s.answeredBy[l.id] = append(s.answeredBy[l.id], below)
+		case s.asked.has(l.id) && below == "": // a line of the response that took an equal prompt's place
+			s.live[i] = s.newLine(l.text, machine)
 		}
 	}
 }
@@ -270,7 +285,11 @@ func (s *simulation) commit(c *Commit) {
 // insist gives an event until it goes through, doing what each refusal's hint says.
 func (s *simulation) insist(event Event) Effects {
 	for range 20 {
+		s.accepted = false
 		fx := s.give(event)
+		if _, job := event.(Retry); job && s.accepted { // as its receipt has it
+			event = Advance{}
+		}
 		e := fx.Err
 		if e == nil {
 			e = fx.Hold
@@ -309,7 +328,8 @@ func (s *simulation) takeTurn(n int) bool {
 	s.note("— %s", id)
 	wild := s.wild
 	s.wild = false // so that the baseline is the text that is checked below
-	change := s.insist(Preflight{ID: id}).Change
+	child := s.chance(50)
+	change := s.insist(Preflight{ID: id, Child: child}).Change
 	if s.wild = wild; s.stale {
 		s.fail("a turn opens on a text that has lost a response")
 	}
@@ -330,43 +350,19 @@ func (s *simulation) takeTurn(n int) bool {
 	}
 	s.save()
 
+	if !s.answer(n, child) {
+		for s.away != "" {
+			s.comeBack()
+		}
+		s.reopen()
+		return true
+	}
 	last := fmt.Sprint("said ", n)
-	pieces := []string{"### Re: go\n\n", fmt.Sprintf("said first %d\n", n)}
-	for range s.IntN(4) {
-		pieces = append(pieces, [][]string{{"go\n"}, {"yes\n", "\n"}, {"\n```\n}\n", "}\n", "```\n"}, {"\n* go\n", "* go\n\n"}, {"<!-- /agent:exchange -->\n"},
-			{"<!-- patch:status -->\n", fmt.Sprintf("status %d\n<!-- /patch:status -->\n", n)}}[s.IntN(6)]...)
-	}
-	if pieces = append(pieces, last+"\n"); s.chance(40) {
-		pieces = []string{strings.Join(pieces, "")}
-	}
-	offset, fails := 0, s.wild && s.chance(10)
-	for i, piece := range pieces {
-		s.meddle()
-		if s.state.Turn.Phase == Abandoned {
-			s.fail("the turn was abandoned: %v", s.state.Turn.Cut)
-		}
-		if fails && i == len(pieces)-1 {
-			s.note("the agent dies")
-			s.insist(Cut{Turn: id, Why: ipc.Errorf("agent_failed", "Run it again.", "it died")})
-			s.insist(Advance{})
-			for s.away != "" {
-				s.comeBack()
-			}
-			s.reopen()
-			return true
-		}
-		respond := Respond{Turn: id, Text: piece, Offset: offset, Final: i == len(pieces)-1}
-		for range 1 + s.IntN(2) { // its answer may be lost
-			if fx := s.give(respond); fx.Err != nil {
-				s.fail("the response is refused: %v", fx.Err)
-			}
-		}
-		offset += len(piece)
-	}
-	s.insist(Advance{})
 	start, end := s.live.find(fmt.Sprint("said first ", n)), s.live.find(last)
 	if start < 0 || end < start {
 		s.fail("the response is not whole")
+	} else if census(s.live.String())[fmt.Sprint("narrated ", n)] > 0 {
+		s.fail("the narration is still there")
 	}
 	// Among equal lines, either may be the one that was typed since.
 	for i, l := range s.live {

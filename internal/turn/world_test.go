@@ -82,6 +82,7 @@ type world struct {
 	reflog   []text
 	stash    text
 
+	running  bool // the daemon has an agent at work
 	state    State
 	versions map[string]Kept
 	turns    map[string]Turn
@@ -115,7 +116,7 @@ func (w *world) view() World {
 		live.Editor, live.Last, live.Saved, live.Loaded = "editor", w.last, w.saved, w.parse(w.loaded)
 		live.File, live.OnDisk = w.file, w.file == w.live.String()
 	}
-	return World{Live: live, Past: w, NewID: func() string { w.ids++; return fmt.Sprintf("%08x", w.ids) }}
+	return World{Live: live, Past: w, Running: w.running, NewID: func() string { w.ids++; return fmt.Sprintf("%08x", w.ids) }}
 }
 
 // replace changes the file from outside; an attached editor reloads.

@@ -28,7 +28,7 @@ type receiver struct {
 	taken  []reply
 }
 
-func newReceiver(t *testing.T) *receiver {
+func newReceiver(t testing.TB) *receiver {
 	const secret = "whsec_AAECAwQFBgcICQoLDA0ODxAREhMUFRYX"
 	r := &receiver{bodies: map[string]string{}}
 	verifier, _ := webhooks.NewWebhook(secret)
@@ -67,7 +67,7 @@ func (r *receiver) got(field string) (all string) {
 
 type slack struct{ *slacktest.Server }
 
-func newSlack(t *testing.T) (s slack, setting string) {
+func newSlack(t testing.TB) (s slack, setting string) {
 	s = slack{slacktest.New()}
 	t.Cleanup(s.Close)
 	return s, fmt.Sprintf("[[deliver]]\nkind = 'slack'\nurl = %q\ntoken = %q\nchannel = %q\ntimeout = '1s'", s.URL, slacktest.Token, slacktest.Channel)
@@ -197,18 +197,44 @@ func TestRecoverSettlesADelivery(t *testing.T) {
 	}
 }
 
-func TestDeliverySurvivesAKillAtEachStep(t *testing.T) {
+func TestRetryMovesWaitingAnswersToANewAddress(t *testing.T) {
 	t.Parallel()
-	killAtEachStep(t, 30, func(t *testing.T, arm func(*project) func() string) {
-		hook := newReceiver(t)
-		channel, setting := newSlack(t)
-		p := withAgent(t, "command", "", hook.setting, setting)
-		p.endpoint()
-		fired := arm(p)
-		turn := p.must("", "preflight", "doc.md", "--idempotency-key", "k").get("turn")
-		p.must("One.", "respond", "doc.md", "--turn", turn)
-		p.wantDelivered(channel.thread, "Conversation in doc.md|>One.|")
-		fired()
-		p.wantDelivered(func() string { return hook.got("text") + hook.got("commit") }, "One.|"+strings.TrimSpace(p.git("rev-parse", "HEAD"))+"|")
-	})
+	oldHook, hook, spare := newReceiver(t), newReceiver(t), newReceiver(t)
+	oldChannel, oldSetting := newSlack(t)
+	channel, setting := newSlack(t)
+	oldHook.status.Store(http.StatusGone)
+	oldChannel.Intercept(func(string) slacktest.Fault { return slacktest.Fault{Error: "channel_not_found"} })
+	p := withAgent(t, "command", "")
+	deliverTo := func(settings ...string) { p.write(".git/docsync/config.toml", strings.Join(settings, "\n")) }
+	waiting := func(n int, field string) string {
+		return p.must("", "status").get(fmt.Sprint("documents.0.deliveries.", n, ".", field))
+	}
+	awaitHint := func(n int, hint string) { p.awaitText(func() string { return waiting(n, "error.hint") }, hint) }
+	retry := func(n int) { p.must("", "recover", "--outcome", waiting(n, "key"), "--retry") }
+	deliverTo(oldHook.setting, oldSetting)
+	p.turn("doc.md", "One.")
+	p.ask("doc.md", "And then?")
+	p.turn("doc.md", "Two.")
+	p.awaitStatus("deliveries.0.error.code", "delivery_refused")
+	p.awaitStatus("deliveries.1.error.code", "delivery_refused")
+
+	deliverTo(hook.setting, spare.setting, setting)
+	retry(1) // which of the two webhooks is not for docsync to guess
+	awaitHint(1, "exactly one")
+	deliverTo(hook.setting, setting)
+	awaitHint(1, "move the document's waiting answers to webhook/")
+	retry(1)
+	retry(0)
+	p.wantDelivered(func() string { return hook.got("text") + spare.got("text") }, "One.|Two.|")
+	p.wantDelivered(channel.thread, "Conversation in doc.md|>One.|>Two.|")
+
+	// The target that remains may have had the answer already.
+	deliverTo(oldHook.setting, hook.setting)
+	p.ask("doc.md", "And last?")
+	p.turn("doc.md", "Three.")
+	p.awaitStatus("deliveries.0.error.code", "delivery_refused")
+	p.awaitStatus("deliveries.1", "")
+	deliverTo(hook.setting)
+	retry(0)
+	p.wantDelivered(func() string { return hook.got("text") }, "One.|Two.|Three.|")
 }

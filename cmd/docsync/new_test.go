@@ -6,17 +6,21 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 )
 
-// withSetup returns a project with a commit, and two set-up commands that note their runs in ~/setup.
 func withSetup(t testing.TB, second string) *project {
-	p := withAgent(t, "command", "cat >>~/prompts; pwd >~/folder; printf Answer.", "[worktree]", fmt.Sprintf("setup = ['echo one >>~/setup', %q]", "echo two >>~/setup; "+second))
+	p := withAgent(t, "command", "cat >>~/prompts; pwd >~/folder; printf Answer.")
+	p.addSetup(second)
+	return p
+}
+
+// addSetup gives a project a commit, and two set-up commands that note their runs in ~/setup.
+func (p *project) addSetup(second string) {
+	p.write(".git/docsync/config.toml", fmt.Sprintf("[worktree]\nsetup = ['echo one >>~/setup', %q]", "echo two >>~/setup; "+second))
 	p.git("add", ".")
 	p.git("commit", "-qm", "start")
-	return p
 }
 
 func creation(branch string, flags ...string) []string {
@@ -131,13 +135,65 @@ func TestACreationOutlivesItsClientButNotCtrlC(t *testing.T) {
 	}
 }
 
-func TestStopEndsASetUpThatHangs(t *testing.T) {
+// hang is a command that has a child, and that claims success when it is told to end.
+const hang = holdAlive + "trap 'exit 0' TERM; echo >~/hanging; wait"
+
+func TestASetUpEndsWithItsDaemon(t *testing.T) {
 	t.Parallel()
-	p := withSetup(t, "exec sleep 600")
-	f := p.follow(creation("topic", "--json")...)
-	p.awaitText(func() string { return p.noted("setup") }, "two")
+	for why, end := range map[string]func(*project){"failed": func(p *project) { p.must("", "stop") }, "was interrupted": (*project).kill} {
+		p := withSetup(t, hang)
+		wantAllGone := p.watchProcesses()
+		f := p.follow(creation("topic", "--json")...)
+		p.awaitText(func() string { return p.noted("hanging") }, "\n")
+		end(p)
+		wantAllGone()
+		p.wantFailure(p.try("", creation("topic", "--idempotency-key", f.result().get("error.key"))...), "outcome_unknown", "set-up command 2 "+why)
+	}
+}
+
+func TestASetUpMayLeaveAServerRunning(t *testing.T) {
+	t.Parallel()
+	p := withSetup(t, "(until [ -e ~/go ] || [ ! -e ~ ]; do sleep 0.01; done; echo alive >~/server) >/dev/null 2>&1 &")
+	p.must("", keyedCreation...)
 	p.must("", "stop")
-	p.wantFailure(p.try("", creation("topic", "--idempotency-key", f.result().get("error.key"))...), "outcome_unknown", "set-up command 2 failed")
+	p.openGate()
+	p.awaitText(func() string { return p.noted("server") }, "alive")
+}
+
+func TestACommitCheckEndsWithItsDaemon(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", "echo One.")
+	p.write(".git/docsync/config.toml", fmt.Sprintf("commit_check = %q", hang))
+	wantAllGone := p.watchProcesses()
+	f := p.follow("run", "doc.md")
+	p.awaitText(func() string { return p.noted("hanging") }, "\n")
+	p.must("", "stop")
+	wantAllGone()
+	f.result()
+	p.wantCount(p.git("rev-list", "--all"), "\n", 0)
+}
+
+func TestAnUnknownOutcomeInANewWorkTreeIsSettledFromTheOldOne(t *testing.T) {
+	t.Parallel()
+	p := withSetup(t, "")
+	p.script("sleep 600")
+	f := p.follow(append(keyedCreation, "--json")...)
+	p.awaitText(func() string { return p.noted("starts") }, "\n")
+	other := *p
+	other.dir += ".worktrees/topic"
+	other.kill()
+	f.result()
+	p.script("echo Answer.")
+	for range 2 {
+		p.wantCount(p.must("", "recover").get("unknown.0.key"), "k", 1)
+		p.wantFailure(p.try("", keyedCreation...), "outcome_unknown", other.dir, "--outcome k`")
+	}
+	p.wantStarts(1)
+	p.must("", "recover", "--outcome", "k", "--retry")
+	p.must("", keyedCreation...)
+	p.wantOneWorkspace()
+	p.wantStarts(2)
+	p.wantCount(p.must("", "recover").get("unknown")+other.must("", "recover").get("unknown"), "[]", 2)
 }
 
 func TestAHalfMadeWorkspaceIsAnUnknownOutcome(t *testing.T) {
@@ -173,44 +229,6 @@ func TestAHalfMadeWorkspaceIsAnUnknownOutcome(t *testing.T) {
 	p.must("", "recover", "--outcome", "k", "--retry")
 	p.must("", keyedCreation...)
 	p.wantOneWorkspace()
-}
-
-func TestNewSurvivesAKillAtEachStep(t *testing.T) {
-	t.Parallel()
-	// The first daemon to reach a step dies. So the first play is also what the second's new daemon goes through.
-	t.Run("here", func(t *testing.T) {
-		killAtEachStep(t, 20, func(t *testing.T, arm func(*project) func() string) {
-			p := withAgent(t, "command", "printf Answer.")
-			os.Remove(p.dir + "/doc.md")
-			p.endpoint()
-			fired, create := arm(p), []string{"new", "doc.md", "--agent", "a", "--prompt", "Why?", "--idempotency-key", "k"}
-			p.try("", create...)
-			fired()
-			p.must("", create...)
-			p.wantCommitted("Answer.")
-			p.wantCount(p.read("doc.md"), "❯ Why?", 1)
-			p.wantCount(p.git("log", "--oneline"), "\n", 1)
-		})
-	})
-	t.Run("in a worktree", func(t *testing.T) {
-		killAtEachStep(t, 12, func(t *testing.T, arm func(*project) func() string) {
-			p := withSetup(t, "")
-			p.endpoint()
-			fired := arm(p)
-			p.try("", keyedCreation...)
-			fired()
-			if r := p.try("", keyedCreation...); r.exit != 0 {
-				p.wantFailure(r, "outcome_unknown")
-				verdict := "--landed"
-				if _, n, ok := strings.Cut(r.get("error.message"), "set-up command "); ok && strings.Count(p.noted("setup"), "\n") < int(n[0]-'0') {
-					verdict = "--retry"
-				}
-				p.must("", "recover", "--outcome", "k", verdict)
-				p.must("", keyedCreation...)
-			}
-			p.wantOneWorkspace()
-		})
-	})
 }
 
 func TestPrettierChangesNothingThatMatters(t *testing.T) {

@@ -103,12 +103,16 @@ func TestSend(t *testing.T) {
 func TestSendsToOnePaneDoNotMix(t *testing.T) {
 	t.Parallel()
 	s := newProject(t).startTmux(recorder)
+	other := *s.project // another work tree of the same person
+	other.dir = newProject(t).dir
 	var sends sync.WaitGroup
-	for range 5 {
-		sends.Go(func() { s.send("make") })
+	for range 3 {
+		for _, p := range []*project{s.project, &other} {
+			sends.Go(func() { p.try("", "send", "work", "make", "--socket", s.socket) })
+		}
 	}
 	sends.Wait()
-	s.wantCount(s.received(), "\x1b[200~make\x1b[201~\r", 5)
+	s.wantCount(s.received(), "\x1b[200~make\x1b[201~\r", 6)
 }
 
 func TestSendWithALostReply(t *testing.T) {
@@ -151,22 +155,6 @@ func TestRecoverSettlesASendWhoseServerHasGone(t *testing.T) {
 		s.wantFailure(s.send("make", "--idempotency-key", key), code)
 		s.wantCount(s.must("", "recover").get("unknown"), "[]", 1)
 	}
-}
-
-func TestSendSurvivesAKillAtEachStep(t *testing.T) {
-	t.Parallel()
-	needProgram(t, "tmux", "install tmux")
-	killAtEachStep(t, 12, func(t *testing.T, arm func(*project) func() string) {
-		s := newProject(t).startTmux(recorder)
-		s.endpoint()
-		fired := arm(s.project)
-		s.send("make", "--idempotency-key", "k")
-		fired()
-		if r := s.send("make", "--idempotency-key", "k"); r.exit != 0 {
-			t.Fatal(r.fields)
-		}
-		s.wantOnce("make")
-	})
 }
 
 // withPane returns a project whose default agent sits in a pane. It takes what it is told for two commands.

@@ -20,7 +20,8 @@ type webhookTurn struct {
 func sendWebhook(ctx context.Context, t Target, m Message, s State) *Failure {
 	var turn webhookTurn
 	_ = json.Unmarshal(s.Turn(), &turn) // without it, the worst is a repeat under the same id
-	if m.Phase != Answered || turn.Delivered != "" { // an answer that was moved from another target has another id
+	// Any id counts, since an answer that was moved from another target has one of its own.
+	if m.Phase != Answered || turn.Delivered != "" {
 		return nil
 	}
 

@@ -2,6 +2,8 @@ module docsync
 
 go 1.26.8
 
+ignore node_modules
+
 require (
 	github.com/BurntSushi/toml v1.6.0
 	github.com/coder/acp-go-sdk v0.20.0

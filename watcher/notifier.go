@@ -22,7 +22,7 @@ type notifier struct {
 
 func (w *Watcher) startNotifier() {
 	if remote(w.root) {
-		w.pollInstead("this is a network or FUSE mount, which does not report every change", "set the Poll option to silence this warning")
+		w.pollInstead("this is a network or FUSE mount, which does not report every change", "turn polling on to silence this warning")
 		return
 	}
 	fs, err := fsnotify.NewWatcher()

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -80,13 +81,20 @@ func declared(node ast.Node) (names []string) {
 			names = append(names, strings.TrimPrefix(fmt.Sprint(receiver, ".", n.Name, " ", typesOf(n.Type.Params), typesOf(n.Type.Results)), "."))
 		}
 	case *ast.ValueSpec:
-		for _, name := range n.Names {
-			names = append(names, name.Name)
+		for i, name := range n.Names {
+			if names = append(names, name.Name); i < len(n.Values) {
+				if value, ok := n.Values[i].(*ast.BasicLit); ok {
+					names = append(names, name.Name+" = "+value.Value)
+				}
+			}
 		}
 	case *ast.TypeSpec:
 		names = append(names, n.Name.Name)
 		if s, ok := n.Type.(*ast.StructType); ok {
 			for _, field := range s.Fields.List {
+				if field.Names == nil {
+					names = append(names, n.Name.Name+" embeds "+types.ExprString(field.Type))
+				}
 				for _, name := range field.Names {
 					names = append(names, n.Name.Name+"."+name.Name+" "+types.ExprString(field.Type))
 				}
@@ -115,6 +123,13 @@ func socketNames(t *testing.T) (names []string) {
 	for _, value := range []any{ipc.Params{}, ipc.Error{}, ipc.Endpoint{}, ipc.HelloParams{}, ipc.HelloResult{}, ipc.Buffer{}, ipc.OpenResult{},
 		ipc.EditorPatch{}, ipc.EditorRequest{}, ipc.Progress{}, ipc.WatchEvent{}} {
 		names = append(names, jsonNames("json "+reflect.TypeOf(value).Name()+" ", reflect.TypeOf(value))...)
+	}
+	sources, _ := filepath.Glob("../../internal/*/*.go")
+	for _, file := range slices.DeleteFunc(sources, func(f string) bool { return strings.HasSuffix(f, "_test.go") }) {
+		source, _ := os.ReadFile(file)
+		for _, sent := range regexp.MustCompile(`(?:Notify|Call)\(.*?"((?:editor|turn|watch)/\w+)"`).FindAllSubmatch(source, -1) {
+			names = append(names, "sends "+string(sent[1]))
+		}
 	}
 	p := newProject(t)
 	conn := p.openBuffer("a").connect().conn

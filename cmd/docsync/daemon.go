@@ -37,7 +37,7 @@ func serveCommand() *cobra.Command {
 	var idle time.Duration
 	cmd := &cobra.Command{
 		Use: "serve [FOLDER]", Short: "Run the work tree's daemon in the foreground", Example: "  docsync serve", Args: cobra.MaximumNArgs(1),
-		Long: "Run the work tree's daemon in the foreground.\n\nThere is no need to: any command starts one, which leaves after ten idle minutes.",
+		Long: "Run the work tree's daemon in the foreground.\n\nThere is no need to: a command that needs one starts it, and it leaves after ten idle minutes.",
 		RunE: action(func(ctx context.Context, args []string) error {
 			ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 			defer stop()

@@ -1,17 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
-	"docsync/editors/nvim"
-	"docsync/internal/config"
+	"docsync/internal/neovim"
 	"docsync/ipc"
 )
 
@@ -26,15 +22,11 @@ func installCommand() *cobra.Command {
 }
 
 func installNvim(context.Context, []string) error {
-	data, app := config.UserDir(os.Environ(), "XDG_DATA_HOME", ".local/share"), cmp.Or(os.Getenv("NVIM_APPNAME"), "nvim")
-	if data == "" || !filepath.IsLocal(app) {
+	dir := neovim.Folder(os.Environ())
+	if dir == "" {
 		return ipc.Errorf("bad_request", "Set HOME or XDG_DATA_HOME to an absolute path, and NVIM_APPNAME, if at all, to a folder's name.", "Neovim's data folder is unknown")
 	}
-	if runtime.GOOS == "windows" {
-		app += "-data"
-	}
-	dir, err := nvim.Install(filepath.Join(data, app))
-	if err != nil {
+	if err := neovim.Install(dir); err != nil {
 		return ipc.Errorf("failed", "Make that folder writable, and try again.", "the plugin cannot be installed: %v", err)
 	}
 	warnings := []ipc.Warning{}

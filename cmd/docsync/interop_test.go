@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"docsync/bench/agentdoc"
+	"docsync/internal/agentdoc"
 )
 
 // A shared project is one in which docsync and the real agent-doc both take turns.

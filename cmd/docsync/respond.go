@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"docsync/internal/engine"
 	"docsync/ipc"
 	"docsync/patch"
 )
@@ -24,9 +25,6 @@ func respond(ctx context.Context, in *invocation, result any) (err error) {
 	}
 	return in.call(ctx, in.Method, in.params, result)
 }
-
-// batchPause spaces the batches of a stream: each is a write, and in some editors an undo step.
-const batchPause = 40 * time.Millisecond
 
 // stream sends standard input a batch of whole lines at a time.
 func stream(ctx context.Context, in *invocation, result *ipc.TurnResult) error {
@@ -72,7 +70,7 @@ func stream(ctx context.Context, in *invocation, result *ipc.TurnResult) error {
 				return err
 			}
 			unsent, refused = unsent[n:], err != nil
-			time.Sleep(batchPause)
+			time.Sleep(engine.BatchPause)
 		}
 	}
 	if !errors.Is(readErr, io.EOF) {

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"docsync/internal/agent"
-	"docsync/internal/config"
+	"docsync/internal/neovim"
 )
 
 func (v *visit) editors() {
@@ -25,11 +24,7 @@ func (v *visit) neovim() {
 	if _, found := v.find("nvim"); !found {
 		return
 	}
-	app := cmp.Or(agent.Getenv(v.env, "NVIM_APPNAME"), "nvim")
-	if runtime.GOOS == "windows" {
-		app += "-data"
-	}
-	plugin := filepath.Join(config.UserDir(v.env, "XDG_DATA_HOME", ".local/share"), app, "site", "pack", "docsync", "start", "docsync")
+	plugin := neovim.Folder(v.env)
 	_, absent := os.Stat(plugin)
 	switch version, err := v.firstLine("nvim", "--version"); {
 	case err != nil:

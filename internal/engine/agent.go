@@ -42,8 +42,8 @@ var errCancelled = errors.New("cancelled")
 
 var errNoRequest = ipc.Errorf("no_request", "`docsync status FILE` shows the request that waits, if any.", "no such permission request is waiting")
 
-// batchPause spaces the batches of a stream: each is a write, and in some editors an undo step.
-const batchPause = 40 * time.Millisecond
+// BatchPause spaces the batches of a stream: each is a write, and in some editors an undo step.
+const BatchPause = 40 * time.Millisecond
 
 func (d *document) running() *run {
 	d.mu.Lock()
@@ -129,7 +129,7 @@ func (r *run) answer(request agent.Request) error {
 				refusal = err
 				r.cancel(refusal)
 			}
-			time.Sleep(batchPause)
+			time.Sleep(BatchPause)
 		case err := <-ended:
 			if refusal != nil {
 				return refusal

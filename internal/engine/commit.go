@@ -67,7 +67,7 @@ func (d *document) commit(p *past, c *turn.Commit, stage bool) (turn.Closed, err
 	if err := fault.At("commit"); err != nil {
 		return closed, err
 	}
-	result, err := p.repo.Commit(p.ctx, request)
+	result, err := p.repo().Commit(p.ctx, request)
 	if r, ok := errors.AsType[*gitclose.Refusal](err); ok && r.Reason == gitclose.Stale {
 		return closed, errStale
 	} else if err != nil {
@@ -75,7 +75,7 @@ func (d *document) commit(p *past, c *turn.Commit, stage bool) (turn.Closed, err
 	}
 	_ = fault.At("committed")
 	if closed.ID = result.Commit; closed.ID == "" && len(c.Turns) > 0 { // perhaps made just before a crash
-		closed.ID, _ = p.repo.FindTrailer(p.ctx, rev, "Docsync-Turn", c.Turns[len(c.Turns)-1].ID)
+		closed.ID, _ = p.repo().FindTrailer(p.ctx, rev, "Docsync-Turn", c.Turns[len(c.Turns)-1].ID)
 	}
 	if len(result.SkippedHooks) > 0 {
 		closed.Warnings = hookWarning(p, result.SkippedHooks)
@@ -88,7 +88,7 @@ func (d *document) commit(p *past, c *turn.Commit, stage bool) (turn.Closed, err
 
 // hookWarning says, once for a work tree, that closeout runs no hook.
 func hookWarning(p *past, hooks []string) []ipc.Warning {
-	dir, _ := p.repo.HooksDir(p.ctx)
+	dir, _ := p.repo().HooksDir(p.ctx)
 	if hooks = slices.DeleteFunc(hooks, func(name string) bool { return name == "pre-commit" && hook.OnlyOurs(dir) }); len(hooks) == 0 {
 		return nil
 	}

@@ -195,6 +195,9 @@ func (d *document) step(ctx context.Context, o *order) (fx turn.Effects, err err
 		switch {
 		case fx.Write != nil:
 			file.Write(world.Live, fx.Write)
+			if world.Live.Editor != "" {
+				makeWay()
+			}
 			continue
 		case fx.Save:
 			file.Save()

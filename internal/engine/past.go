@@ -23,9 +23,9 @@ type past struct {
 	doc  *document
 	name string
 	env  []string
-	repo *gitclose.Repository
 	err  error
 
+	repo     func() *gitclose.Repository // nil outside a repository
 	settings func() (config.Settings, error)
 	versions map[string]version
 }
@@ -41,9 +41,12 @@ func (d *document) past(ctx context.Context, env []string) *past {
 	tree := d.engine.tree
 	p := &past{ctx: ctx, doc: d, name: d.path(), env: env, versions: map[string]version{}}
 	p.settings = sync.OnceValues(func() (config.Settings, error) { return tree.Settings(env) })
-	if tree.Repo != nil {
-		p.repo = tree.Repo.WithEnv(env)
-	}
+	p.repo = sync.OnceValue(func() *gitclose.Repository {
+		if tree.Repo == nil {
+			return nil
+		}
+		return tree.Repo.WithEnv(env)
+	})
 	return p
 }
 
@@ -52,11 +55,11 @@ func (p *past) fail(err error) { p.err = cmp.Or(p.err, workspace.Refusal(err)) }
 // read returns a path's version at a revision. Its doc is nil if it has none that is text.
 func (p *past) read(rev, path string) (version, error) {
 	v, known := p.versions[rev+":"+path]
-	if known || p.repo == nil {
+	if known || p.repo() == nil {
 		return v, nil
 	}
 	var err error
-	if v.Version, err = p.repo.Read(p.ctx, rev, path); err != nil {
+	if v.Version, err = p.repo().Read(p.ctx, rev, path); err != nil {
 		return v, err
 	}
 	if text, _, undecodable := patch.Decode(v.Content); v.Blob != "" && undecodable == nil {
@@ -84,10 +87,10 @@ func (p *past) Head() *patch.Document {
 
 // Branch is "" for a detached HEAD, and the same for all branches under reftable.
 func (p *past) Branch() string {
-	if p.repo == nil {
+	if p.repo() == nil {
 		return ""
 	}
-	head, _ := os.ReadFile(filepath.Join(p.repo.GitDir, "HEAD"))
+	head, _ := os.ReadFile(filepath.Join(p.repo().GitDir, "HEAD"))
 	_, branch, _ := strings.Cut(strings.TrimSpace(string(head)), "ref: ")
 	return branch
 }
@@ -99,15 +102,15 @@ func (p *past) Stashed() *patch.Document {
 
 // ref is where commits go that are kept off the branch. Linked work trees share refs, so each has its own.
 func (p *past) ref() string {
-	if p.repo.GitDir != p.repo.CommonDir {
-		return fmt.Sprintf("refs/docsync/worktrees/%x", filepath.Base(p.repo.GitDir))
+	if p.repo().GitDir != p.repo().CommonDir {
+		return fmt.Sprintf("refs/docsync/worktrees/%x", filepath.Base(p.repo().GitDir))
 	}
 	return "refs/docsync/conversations"
 }
 
 func (p *past) Target() (turn.Target, *patch.Document) {
 	settings, err := p.settings()
-	if p.fail(err); p.repo == nil || err != nil {
+	if p.fail(err); p.repo() == nil || err != nil {
 		return turn.Nowhere, nil
 	}
 	target, rev := turn.Branch, "HEAD"
@@ -119,7 +122,7 @@ func (p *past) Target() (turn.Target, *patch.Document) {
 	}
 	v, err := p.read(rev, p.name)
 	if p.fail(err); v.Blob == "" && err == nil {
-		ignored, err := p.repo.Ignored(p.ctx, p.name)
+		ignored, err := p.repo().Ignored(p.ctx, p.name)
 		if p.fail(err); ignored {
 			return turn.Nowhere, nil
 		}
@@ -129,7 +132,7 @@ func (p *past) Target() (turn.Target, *patch.Document) {
 
 func (p *past) EarlierHeads() (docs []*patch.Document) {
 	const moves = 12
-	for n := 1; n <= moves && p.repo != nil; n++ {
+	for n := 1; n <= moves && p.repo() != nil; n++ {
 		doc, err := p.at(fmt.Sprintf("HEAD@{%d}", n))
 		if err != nil {
 			break // the reflog is shorter
@@ -140,11 +143,11 @@ func (p *past) EarlierHeads() (docs []*patch.Document) {
 }
 
 func (p *past) Committed(id string) *patch.Document {
-	if p.repo == nil {
+	if p.repo() == nil {
 		return nil
 	}
 	for _, rev := range []string{"HEAD", p.ref()} {
-		commit, err := p.repo.FindTrailer(p.ctx, rev, boundaryTrailer, id)
+		commit, err := p.repo().FindTrailer(p.ctx, rev, boundaryTrailer, id)
 		if err == nil && commit != "" {
 			doc, err := p.at(commit)
 			p.fail(err)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"docsync/internal/fault"
@@ -18,17 +19,18 @@ import (
 // because an editor is in the middle of saving it.
 const saveGrace = 100 * time.Millisecond
 
-// readFile reads a document's bytes. With patience, it waits out a save that is under way.
-func readFile(path string, patient bool) ([]byte, error) {
+// readFile reads a document's bytes, and returns known itself if they are the same. If there were
+// any, it waits out a save that is under way.
+func readFile(path string, known []byte) ([]byte, error) {
 	for start := time.Now(); ; time.Sleep(5 * time.Millisecond) {
-		data, writing, err := readOnce(path)
-		if !writing && (!patient || len(data) > 0) || time.Since(start) > saveGrace {
+		data, writing, err := readOnce(path, known)
+		if !writing && (len(known) == 0 || len(data) > 0) || time.Since(start) > saveGrace {
 			return data, err
 		}
 	}
 }
 
-func readOnce(path string) (data []byte, writing bool, err error) {
+func readOnce(path string, known []byte) (data []byte, writing bool, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, false, err
@@ -41,10 +43,27 @@ func readOnce(path string) (data []byte, writing bool, err error) {
 		return nil, false, err
 	}
 	defer f.Close()
-	writing = openForWriting(f)
+	if writing = openForWriting(f); info.Size() == int64(len(known)) && holds(f, known) {
+		return known, writing, nil
+	}
 	buffer := bytes.NewBuffer(make([]byte, 0, min(info.Size(), patch.MaxDocument)+2*bytes.MinRead))
-	_, err = buffer.ReadFrom(io.LimitReader(f, patch.MaxDocument+1))
+	_, err = buffer.ReadFrom(io.NewSectionReader(f, 0, patch.MaxDocument+1))
 	return buffer.Bytes(), writing, err
+}
+
+var pieces = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// holds compares a file piece by piece. Every step of a stream reads it, and a copy each time would be most of the garbage.
+func holds(f *os.File, data []byte) bool {
+	piece := pieces.Get().(*[64 << 10]byte)
+	defer pieces.Put(piece)
+	for {
+		n, err := f.Read(piece[:])
+		if err != nil || !bytes.HasPrefix(data, piece[:n]) {
+			return errors.Is(err, io.EOF) && len(data) == 0
+		}
+		data = data[n:]
+	}
 }
 
 func tempName(path, id string) string {
@@ -109,7 +128,7 @@ func replaceFile(path, id string, old, data []byte) (bool, error) {
 	if err := writeTemp(temp, data, info.Mode().Perm(), info); err != nil {
 		return false, err
 	}
-	if now, writing, _ := readOnce(path); writing || !bytes.Equal(now, old) {
+	if now, writing, _ := readOnce(path, old); writing || !bytes.Equal(now, old) {
 		os.Remove(temp)
 		if writing && bytes.Equal(now, old) {
 			return false, errOpenElsewhere
@@ -126,7 +145,7 @@ func replaceFile(path, id string, old, data []byte) (bool, error) {
 		// RACE: a program that had looked the name up but not yet opened the
 		// file writes to the displaced one, and that save is lost. Off Linux,
 		// so is the save of any program that has the file open.
-		if displaced, writing, _ := readOnce(temp); writing || !bytes.Equal(displaced, old) {
+		if displaced, writing, _ := readOnce(temp, old); writing || !bytes.Equal(displaced, old) {
 			return false, putBack(temp, path, data)
 		}
 	}
@@ -147,7 +166,7 @@ var errOpenElsewhere = errors.New("another program has the file open for writing
 // brings a boundary that docsync does not know, which holds the next write.
 func putBack(temp, path string, ours []byte) error {
 	err := exchange(temp, path)
-	if out, writing, _ := readOnce(temp); err == nil && (writing || !bytes.Equal(out, ours)) {
+	if out, writing, _ := readOnce(temp, ours); err == nil && (writing || !bytes.Equal(out, ours)) {
 		err = exchange(temp, path)
 	}
 	if err == nil {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -114,6 +115,20 @@ func TestThreeWay(t *testing.T) {
 		edits, ok := threeWay(doc("a|* b|c"), doc(c[0]), doc(c[1]))
 		if ok != (c[2] != "") || ok && doc(c[0]).Apply(edits).Text() != doc(c[2]).Text() {
 			t.Errorf("%q: %v %+v", c, ok, edits)
+		}
+	}
+}
+
+func TestReadSeesAChangeOfTheSameSizeAnywhere(t *testing.T) {
+	path, known := filepath.Join(t.TempDir(), "doc.md"), bytes.Repeat([]byte("a"), 200_000)
+	for _, at := range []int{0, 64 << 10, len(known) - 1} {
+		changed := bytes.Clone(known)
+		changed[at] = 'b'
+		if err := os.WriteFile(path, changed, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if data, err := readFile(path, known); err != nil || !bytes.Equal(data, changed) {
+			t.Errorf("a change at %d is missed: %v", at, err)
 		}
 	}
 }

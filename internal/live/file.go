@@ -104,7 +104,7 @@ func (f *File) Unread() bool {
 }
 
 func (f *File) readDisk() {
-	data, err := readFile(f.path, len(f.disk.data) > 0)
+	data, err := readFile(f.path, f.disk.data)
 	if err == nil && f.disk.doc != nil && bytes.Equal(data, f.disk.data) {
 		return
 	}
@@ -128,8 +128,6 @@ func (d *disk) sum() string {
 	return d.hash
 }
 
-func held(hint, message string) *ipc.Error { return ipc.Errorf("held", hint, "%s", message) }
-
 // Read returns the live text now, and what became of the write with that id.
 func (f *File) Read(pending string) turn.Live {
 	f.mu.Lock()
@@ -148,19 +146,19 @@ func (f *File) Read(pending string) turn.Live {
 			live.Typed = f.typed.typedLines()
 		}
 		if f.write.failure != nil && time.Since(f.write.when) < time.Second/2 {
-			live.Busy = held("Remove the cause; the write lands by itself.", "the file cannot be written: "+f.write.failure.Error())
+			live.Busy = turn.Held("Remove the cause; the write lands by itself.", "the file cannot be written: "+f.write.failure.Error())
 		}
 		return live
 	}
 	live.Editor = e.ID
 	if e.peer == nil || e.doubted {
-		live.Err = held("Wake or restart the editor. `docsync recover FILE --force-disk` gives up on it.", "the editor that has this document is reconnecting")
+		live.Err = turn.Held("Wake or restart the editor. `docsync recover FILE --force-disk` gives up on it.", "the editor that has this document is reconnecting")
 		return live
 	}
 	doc := e.document()
 	live.Last, live.Saved, live.Loaded, live.Typed = e.last, e.saved, e.loaded, e.typedLines()
 	if e.busy {
-		live.Busy = held("Finish what you are doing in the editor, or show the document again. `docsync recover FILE --force-disk` gives up on it.", "the editor is busy")
+		live.Busy = turn.Held("Finish what you are doing in the editor, or show the document again. `docsync recover FILE --force-disk` gives up on it.", "the editor is busy")
 		live.Busy.Phase = turn.PhaseEditor
 	}
 	if live.OnDisk = sameLines(doc, f.disk.doc); live.OnDisk && e.base != f.disk.doc {
@@ -239,7 +237,7 @@ func (f *File) Flush(ctx context.Context) error {
 	}
 	f.mu.Unlock()
 	if peer != nil && peer.Call(ctx, "editor/flush", request, nil) != nil && ctx.Err() != nil {
-		return held("Wake the editor if it is suspended. `docsync recover FILE --force-disk` gives up on it.", "the editor does not answer")
+		return turn.Held("Wake the editor if it is suspended. `docsync recover FILE --force-disk` gives up on it.", "the editor does not answer")
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ type merge struct {
 
 // reconcile takes the next step of a merge, and returns what to wait for.
 func (f *File) reconcile(e *editor) *ipc.Error {
-	waiting := held("Wake the editor, or reload the file in it.", "the file has changed under the editor, which has not taken that in yet")
+	waiting := turn.Held("Wake the editor, or reload the file in it.", "the file has changed under the editor, which has not taken that in yet")
 	waiting.Phase = turn.PhaseEditor
 	if e.merge.asking || f.write.outcome == turn.InFlight {
 		return waiting
@@ -36,7 +36,7 @@ func (f *File) reconcile(e *editor) *ipc.Error {
 	edits, ok := threeWay(cmp.Or(e.base, patch.Parse("")), buffer, f.disk.doc)
 	switch {
 	case !ok:
-		return held("In the editor, either save over the file or reload it.", "another program changed the file in lines that are also changed, unsaved, in the editor")
+		return turn.Held("In the editor, either save over the file or reload it.", "another program changed the file in lines that are also changed, unsaved, in the editor")
 	case len(edits) == 0:
 		f.merged(e, f.disk.doc)
 		f.announce()

@@ -16,7 +16,6 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"docsync/internal/fault"
 	"docsync/ipc"
 )
 
@@ -48,6 +47,8 @@ type Store struct {
 	path     string
 	writing  sync.Mutex
 	unsynced bool // how the connection is set
+	// prepared holds the statements of earlier transactions: parsing one costs more than running it.
+	prepared map[string]*sql.Stmt
 	// SetAside is the name under which a corrupt store was kept when this one replaced it.
 	SetAside string
 }
@@ -95,7 +96,7 @@ func connect(path, query string) (*Store, int, error) {
 		db.Close()
 		return nil, 0, err
 	}
-	return &Store{db: db, path: path}, format, nil
+	return &Store{db: db, path: path, prepared: map[string]*sql.Stmt{}}, format, nil
 }
 
 var errCorrupt = errors.New("the store is corrupt")
@@ -136,82 +137,6 @@ func (s *Store) Shrink() { _, _ = s.db.Exec("PRAGMA shrink_memory") }
 
 // Close closes the store.
 func (s *Store) Close() error { return s.db.Close() }
-
-// A tx remembers its first error, so that a list of statements reads as one.
-type tx struct {
-	*sql.Tx
-	err error
-}
-
-func (t *tx) exec(query string, args ...any) {
-	if t.err == nil {
-		_, t.err = t.Exec(query, args...)
-	}
-}
-
-func (t *tx) scan(query string, args []any, into ...any) {
-	if t.err == nil {
-		t.err = t.QueryRow(query, args...).Scan(into...)
-	}
-}
-
-// update is durable when it returns.
-func (s *Store) update(change func(*tx)) error { return s.transact(true, change) }
-
-func (s *Store) transact(synced bool, change func(*tx)) error {
-	if err := fault.At("store"); err != nil {
-		return err
-	}
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if s.unsynced == synced {
-		pragmas := "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 1000"
-		if !synced {
-			pragmas = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 20000"
-		}
-		if _, err := s.db.Exec(pragmas); err != nil {
-			return err
-		}
-		s.unsynced = !synced
-	}
-	begun, err := s.db.Begin()
-	if err != nil {
-		return err
-	}
-	t := &tx{Tx: begun}
-	if change(t); t.err != nil {
-		_ = t.Rollback()
-		return fmt.Errorf("writing the store: %w", t.err)
-	}
-	if err := t.Commit(); err != nil {
-		return fmt.Errorf("writing the store: %w", err)
-	}
-	_ = fault.At("stored")
-	return nil
-}
-
-func (s *Store) exec(query string, args ...any) error {
-	return s.update(func(t *tx) { t.exec(query, args...) })
-}
-
-type querier interface {
-	Query(query string, args ...any) (*sql.Rows, error)
-}
-
-// each calls visit for every row. visit must not use the store.
-func each(q querier, query string, args []any, visit func(*sql.Rows) error) error {
-	rows, err := q.Query(query, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := visit(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
 
 // Expire drops finished receipts and events that are older than a time.
 func (s *Store) Expire(before time.Time) error {

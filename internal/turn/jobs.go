@@ -204,7 +204,7 @@ func (s *step) takeOut(key string) bool {
 	edits, liveEdits = renew(edits, doc), renew(liveEdits, live)
 	result := live.Apply(liveEdits)
 	if result.Err() != nil {
-		return s.hold(held("Delete the response by hand, then run `docsync cancel FILE`.", "the response was edited so that taking it out would break the markers"))
+		return s.hold(Held("Delete the response by hand, then run `docsync cancel FILE`.", "the response was edited so that taking it out would break the markers"))
 	}
 	next := s.Ledger
 	next.Before, next.Dirty, next.Session = v, true, Session{}

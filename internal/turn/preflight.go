@@ -89,7 +89,7 @@ func (e Continue) apply(s *step) {
 }
 
 func errStreaming() *ipc.Error {
-	return held("Wait for the rest of it, or end it with `docsync cancel FILE`.", "a response is still arriving")
+	return Held("Wait for the rest of it, or end it with `docsync cancel FILE`.", "a response is still arriving")
 }
 
 func (s *step) describeOpenTurn() {

@@ -216,10 +216,10 @@ func (s *step) hasPrompt() bool {
 	switch {
 	case !changed:
 	case s.Past.Branch() != s.Turn.Branch && !s.asks(live, 1):
-		return s.hold(held("Switch back"+putBack, "another branch is checked out, and it lacks the prompt"))
+		return s.hold(Held("Switch back"+putBack, "another branch is checked out, and it lacks the prompt"))
 	// A new line that was reworded, and then committed, is not gone.
 	case s.isHead() && (deleted || s.Draft.Synced != nil && s.Draft.Synced.Text() == s.Past.Head().Text()), s.asks(s.Past.Stashed(), len(asked)):
-		return s.hold(held("Run `git stash pop`"+putBack, "the prompt is gone from the file, as after `git stash`"))
+		return s.hold(Held("Run `git stash pop`"+putBack, "the prompt is gone from the file, as after `git stash`"))
 	}
 	return true
 }

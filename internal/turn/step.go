@@ -188,13 +188,14 @@ func (s *step) hold(cause error) bool {
 	return false
 }
 
-func held(hint, message string) *ipc.Error { return ipc.Errorf("held", hint, "%s", message) }
+// Held is the error that says what a write waits for.
+func Held(hint, message string) *ipc.Error { return ipc.Errorf("held", hint, "%s", message) }
 
 // PhaseEditor marks the holds that are part of every write to an editor.
 const PhaseEditor = "editor"
 
 func awaitEditor(hint, message string) *ipc.Error {
-	e := held(hint+" `docsync recover FILE --force-disk` gives up on it.", message)
+	e := Held(hint+" `docsync recover FILE --force-disk` gives up on it.", message)
 	e.Phase = PhaseEditor
 	return e
 }

@@ -56,10 +56,10 @@ func (s *step) writable() bool {
 	case at == fellBack && s.dropped():
 		return s.restore("")
 	case at == fellBack:
-		return s.hold(held("Bring the newer text back (redo, `git stash pop`), or let `docsync recover FILE` do so; `docsync cancel FILE` gives up.",
+		return s.hold(Held("Bring the newer text back (redo, `git stash pop`), or let `docsync recover FILE` do so; `docsync cancel FILE` gives up.",
 			"the text has fallen back to before the last write"))
 	case at == other:
-		return s.hold(held("Go back to the version that was being answered, or run `docsync cancel FILE`.", "the document is another version now, as after a checkout or a redo"))
+		return s.hold(Held("Go back to the version that was being answered, or run `docsync cancel FILE`.", "the document is another version now, as after a checkout or a redo"))
 	}
 	_, ok := s.repair()
 	return ok

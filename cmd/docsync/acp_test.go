@@ -91,28 +91,3 @@ func TestApprove(t *testing.T) {
 	p.wantCommitted("Answer 1.")
 	p.wantCount(p.read("doc.md"), "Narration", 0)
 }
-
-func TestApproveSurvivesAKillAtEachStep(t *testing.T) {
-	t.Parallel()
-	killAtEachStep(t, 4, func(t *testing.T, arm func(*project) func() string) {
-		p := withAgent(t, "acp", strings.Replace(acpScript, "say 'Narration.\\n'", "", 1))
-		p.ask("doc.md", "Ask first.")
-		p.follow("run", "doc.md")
-		p.awaitStatus("permission.title", "Step 1")
-		fired := arm(p)
-		p.try("", "approve", "doc.md", "--idempotency-key", "k")
-		fired()
-		switch r := p.try("", "approve", "doc.md", "--idempotency-key", "k"); r.get("error.code") {
-		case "":
-			p.wantCount(r.get("message"), "Step 1: Yes", 1)
-		case "outcome_unknown":
-			p.wantCount(p.must("", "recover").get("unknown.0.phase"), "approve", 1)
-			p.must("", "recover", "--outcome", "k", "--landed")
-			p.must("", "approve", "doc.md", "--idempotency-key", "k")
-		default:
-			p.wantFailure(r, "no_request")
-			p.wantCount(p.noted("chosen"), "-y", 0)
-		}
-		p.wantCount(p.noted("chosen"), `"q2"`, 0)
-	})
-}

@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -140,35 +139,6 @@ func (p *project) watchProcesses() (wantAllGone func()) {
 	var gone atomic.Bool
 	go func() { gone.Store(exec.CommandContext(p.t.Context(), "cat", pipe).Run() == nil) }()
 	return func() { p.t.Helper(); p.await("no process is left", gone.Load) }
-}
-
-// killAtEachStep plays a test once for each durable step. The test calls arm
-// where the count begins, and what that returns where it ends.
-func killAtEachStep(t *testing.T, least int, play func(t *testing.T, arm func(*project) (fired func() string))) {
-	var step, kills atomic.Int64
-	var past atomic.Bool
-	var workers sync.WaitGroup
-	for range 4 {
-		workers.Go(func() {
-			for !past.Load() {
-				n, where := step.Add(1), ""
-				t.Run(fmt.Sprint(n), func(t *testing.T) {
-					play(t, func(p *project) func() string {
-						fired := p.inject(fmt.Sprint("kill ", n))
-						return func() string { where = fired(); t.Log("killed", where); return where }
-					})
-				})
-				if where == "" {
-					past.Store(true)
-				} else {
-					kills.Add(1)
-				}
-			}
-		})
-	}
-	if workers.Wait(); int(kills.Load()) < least && !t.Failed() {
-		t.Errorf("only %d steps were met", kills.Load())
-	}
 }
 
 // putOnPath gives the commands that follow a shell script under a program's name.

@@ -204,8 +204,8 @@ func (c trial) play(p *project, m mishap) (struck bool) {
 		r, starts = p.try(c.stdin, args...), 2
 	}
 	c.check(r)
-	// An agent starts again only on the person's word, or after its turn was reported to have failed.
-	if n := strings.Count(p.noted("starts"), "\n"); n > starts && (first.exit == 0 || first.exit == held) {
+	// An agent starts again only on the person's word.
+	if n := strings.Count(p.noted("starts"), "\n"); n > starts {
 		p.t.Errorf("the agent started %d times", n)
 	}
 	p.wantCount(p.must("", "recover").get("unknown"), "[]", 1)
@@ -227,7 +227,7 @@ func atEachStep(fault string) func(*project, int) mishap {
 
 func TestAKillAtEachDurableStep(t *testing.T) {
 	t.Parallel()
-	sweep(t, atEachStep("kill"), "preflight", "respond", "stream", "patch", "repair", "forget", "recover", "commit", "cancel", "new", "worktree", "send", "delivery")
+	sweep(t, atEachStep("kill"), "preflight", "respond", "stream", "patch", "repair", "forget", "recover", "commit", "cancel", "run", "retry", "approve", "new", "worktree", "send", "delivery")
 }
 
 // One step fails and the next works, as on a disk that something else is filling and emptying.

@@ -215,43 +215,6 @@ func TestAStashHoldsTheAnswerUntilItIsPopped(t *testing.T) {
 	p.wantCommitted("Two.")
 }
 
-func TestRunAndRetrySurviveAKillAtEachStep(t *testing.T) {
-	t.Parallel()
-	for _, command := range []string{"run", "retry"} {
-		t.Run(command, func(t *testing.T) {
-			killAtEachStep(t, 12, func(t *testing.T, arm func(*project) func() string) {
-				p := withAgent(t, "command", "printf Wanted.")
-				p.turn("doc.md", "Earlier.")
-				if p.ask("doc.md", "And then?"); command == "retry" {
-					p.turn("doc.md", "Bad.")
-				}
-				fired := arm(p)
-				p.try("", command, "doc.md", "--idempotency-key", "k")
-				fired()
-				stored := strings.Contains(p.read("doc.md"), "Wanted.")
-				r := p.try("", command, "doc.md", "--idempotency-key", "k")
-				if r.get("error.code") == "outcome_unknown" {
-					p.must("", "recover", "--outcome", "k", "--retry")
-					r = p.must("", command, "doc.md", "--idempotency-key", "k")
-				} else {
-					p.wantStarts(1)
-				}
-				if r.get("commit") == "" {
-					t.Fatal(r.fields)
-				}
-				if stored {
-					p.wantStarts(1)
-				}
-				p.wantCommitted("Wanted.")
-				for text, n := range map[string]int{"Earlier.": 1, "And then?\n\n### Re": 1, "Bad.": 0, "### Re:": 2} {
-					p.wantCount(p.read("doc.md"), text, n)
-				}
-				p.wantCount(p.git("log", "--oneline"), "\n", map[string]int{"run": 2, "retry": 3}[command])
-			})
-		})
-	}
-}
-
 func TestAKeyStartsNoSecondAgentAfterAKill(t *testing.T) {
 	t.Parallel()
 	p := withAgent(t, "command", "echo Half.; gate; echo Whole.")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -174,6 +175,8 @@ func lastWords(log string, exit error) error {
 	output, _ := os.ReadFile(log)
 	var said struct{ Error *ipc.Error }
 	switch {
+	case len(output) == 0:
+		return fmt.Errorf("%w, with nothing in %s: its disk may be full", exit, log)
 	case json.Unmarshal(output, &said) != nil || said.Error == nil:
 		return errors.New(strings.TrimSpace(exit.Error() + " " + string(output)))
 	case said.Error.Code == "failed":

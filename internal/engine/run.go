@@ -116,7 +116,7 @@ func (r *request) start(again bool) (id string, running *run, err error) {
 		t, err := r.turn(id)
 		if running != nil && running.turn == id {
 			return id, running, err
-		} else if t.Cut != nil && t.Cut.Phase == phaseAgent && r.attempt.Verdict != receipt.Retry {
+		} else if brokeOff(t) && r.attempt.Verdict != receipt.Retry {
 			return "", nil, r.doubt(id)
 		} else if err != nil || t.Phase != turn.Open && t.Phase != turn.Abandoned && !orphaned(t) {
 			return id, nil, err
@@ -141,13 +141,18 @@ func (r *request) start(again bool) (id string, running *run, err error) {
 	return r.launch(takeOut)
 }
 
+// brokeOff reports whether a turn with no agent running lost its agent's work to a kill or a failing store.
+func brokeOff(t turn.Turn) bool {
+	return t.Cut != nil && (t.Cut.Phase == phaseAgent || t.Cut.Code == "failed") || t.Active() && t.Child && !t.Final
+}
+
 // doubt keeps a repeated key from starting a second agent blindly: the first one's tools may have acted.
 func (r *request) doubt(id string) error {
 	a := r.attempt
 	if a.Verdict == receipt.Landed {
 		return nil
 	}
-	unknown := &ipc.Error{Code: "outcome_unknown", Message: "the daemon ended while the agent was at work, and it is not known what the agent had done", Key: a.Key, Turn: id, Phase: phaseAgent,
+	unknown := &ipc.Error{Code: "outcome_unknown", Message: "the turn broke off while the agent was at work, and it is not known what the agent had done", Key: a.Key, Turn: id, Phase: phaseAgent,
 		Hint: "Look at its work, then run `docsync recover --outcome KEY` with --retry to let this key start it again, or with --landed to let it be."}
 	return cmp.Or(a.Risk(a.Note, unknown), error(unknown))
 }

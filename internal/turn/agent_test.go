@@ -2,6 +2,7 @@ package turn
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"docsync/ipc"
@@ -108,5 +109,7 @@ func (s *simulation) retry(n int) {
 			s.fail("after a retry, %q is there %d times", w, after[w])
 		}
 	}
-	s.copies = nil // Not modelled: a stale save that brings the response back. Recover can mix it up with the next one.
+	if s.live.find("said first") < 0 { // a copy from before the only response now lacks nothing
+		s.copies = slices.DeleteFunc(s.copies, func(old text) bool { return old.find("<!-- agent:boundary") < 0 })
+	}
 }

@@ -38,6 +38,8 @@ func (s *step) place(doc *patch.Document) place {
 		return other
 	case v.Answer.Len() > 0 && !holds(doc, v):
 		return fellBack
+	case v.Answer.Len() == 0 && !s.Before.IsZero() && id != "" && len(doc.Responses()) < len(v.Doc().Responses()):
+		return fellBack // after a retry took the last response out
 	case len(doc.Components()) == 0 && len(doc.Responses()) > len(v.Doc().Responses()):
 		return other
 	case len(doc.Components()) == 0 && v.InHead && rewrites(doc, v) && rewrites(s.Past.Head(), v):

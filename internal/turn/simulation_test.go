@@ -193,6 +193,10 @@ func (s *simulation) apply(w *Write) {
 	if s.editor && s.file == before.String() {
 		s.savedText = before
 	}
+	lasting := census(before.String())
+	if restoring && len(s.parse(before).Responses()) > len(w.Result.Responses()) { // a retried response goes, with its equal lines
+		lasting = census(slices.DeleteFunc(slices.Clone(before), func(l line) bool { return l.author != person }).String())
+	}
 	for _, e := range slices.Backward(w.Edits) {
 		var added text
 		for l := range strings.Lines(e.Text) {
@@ -201,7 +205,7 @@ func (s *simulation) apply(w *Write) {
 		for _, old := range s.live[e.Line : e.Line+e.Delete] {
 			n := slices.IndexFunc(added, func(l line) bool { return l.author == machine && words(l.text) == words(old.text) })
 			replaced := e.Line < before.find("<!-- /agent:status") && e.Line > before.find("<!-- agent:status") && s.seen.has(old.id)
-			if replaced || restoring && n < 0 && census(w.Result.Text())[words(old.text)] >= census(before.String())[words(old.text)] {
+			if replaced || restoring && n < 0 && census(w.Result.Text())[words(old.text)] >= lasting[words(old.text)] {
 				continue // as the response asked; or moved among its equals
 			} else if old.author == person && n < 0 {
 				s.fail("docsync removes the typed line %q", old.text)
@@ -229,11 +233,12 @@ func (s *simulation) apply(w *Write) {
 // reidentify gives the prompts that were put back their old identities.
 func (s *simulation) reidentify() {
 	s.stale, s.undo, s.restored = false, nil, true
+	boundary := s.live.find("<!-- agent:boundary")
 	for i, l := range s.live {
 		n := slices.IndexFunc(s.baseline, func(old line) bool {
 			return old.author == person && !s.live.has(old.id) && words(old.text) == words(l.text)
 		})
-		if l.author == machine && n >= 0 && (strings.HasPrefix(l.text, patch.Mark) || strings.HasPrefix(l.text, "typed")) {
+		if l.author == machine && n >= 0 && (strings.HasPrefix(l.text, patch.Mark) || strings.HasPrefix(l.text, "typed") || l.text != "" && i > boundary && boundary >= 0) {
 			s.live[i].id, s.live[i].author = s.baseline[n].id, person
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -352,4 +353,20 @@ func TestStreamFinishesUnderSteadyTyping(t *testing.T) {
 		}
 		return
 	}
+}
+func TestEditorFollowsAFolderIntoANewRepository(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	os.RemoveAll(p.dir + "/.git")
+	p.write("doc.md", conversation("first"))
+	p.turn("doc.md", "One.")
+	b := p.openBuffer("a").connect()
+	b.typeAbove(closer, "unsaved")
+	p.git("init", "-q")
+	p.await("the new daemon has the buffer", func() bool {
+		b.connect()
+		return strings.Contains(p.must("", "read", "doc.md").get("text"), "unsaved")
+	})
+	p.turn("doc.md", "Two.")
+	p.expectOnce(p.git("show", "HEAD:doc.md"), "One.", "❯ unsaved", "Two.")
 }

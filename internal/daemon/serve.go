@@ -123,6 +123,7 @@ func publish(path string, endpoint ipc.Endpoint) error {
 func (d *daemon) await(ctx context.Context, server *ipc.Server, idle time.Duration, ours func() bool) {
 	tick := time.NewTicker(time.Second / 2)
 	defer tick.Stop()
+	repository := nearestGit(d.tree.Root)
 	for lastUse := time.Now(); ours() && (idle == 0 || time.Since(lastUse) < idle); {
 		select {
 		case <-ctx.Done():
@@ -131,10 +132,24 @@ func (d *daemon) await(ctx context.Context, server *ipc.Server, idle time.Durati
 			return
 		case <-tick.C:
 		}
-		if _, work := d.engine.Busy(); d.used.Swap(false) || work || server.Clients() > 0 {
+		_, work := d.engine.Busy()
+		if !work && d.tree.Repo == nil && d.requests.Load() == 0 && nearestGit(d.tree.Root) != repository {
+			return // after `git init` commands go to another daemon, and editors must follow them
+		}
+		if d.used.Swap(false) || work || server.Clients() > 0 {
 			lastUse = time.Now()
 		}
 	}
+}
+
+// nearestGit returns the folder at or above dir that has a .git, else the top one.
+func nearestGit(dir string) string {
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+			break
+		}
+	}
+	return dir
 }
 
 func (d *daemon) handle(ctx context.Context, conn *ipc.Conn, method string, params json.RawMessage) (any, error) {

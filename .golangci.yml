@@ -13,6 +13,24 @@ linters:
           files: ["**/patch/*.go", "**/gitclose/*.go", "**/watcher/*.go", "!$test"]
           deny:
             - {pkg: docsync/, desc: this package imports no sibling}
+        above-patch:
+          files: ["**/repair/*.go", "**/ipc/*.go", "!$test"]
+          list-mode: lax
+          allow: [docsync/patch]
+          deny:
+            - {pkg: docsync/, desc: this package imports only patch}
+        above-repair:
+          files: ["**/snapshot/*.go", "!$test"]
+          list-mode: lax
+          allow: [docsync/patch, docsync/repair]
+          deny:
+            - {pkg: docsync/, desc: this package imports only patch and repair}
+        rules-of-a-turn:
+          files: ["**/internal/turn/*.go", "!$test"]
+          list-mode: lax
+          allow: [docsync/patch, docsync/repair, docsync/snapshot, docsync/ipc]
+          deny:
+            - {pkg: docsync/, desc: the rules know nothing of what carries them out}
         pure:
           files: ["**/patch/*.go", "**/repair/*.go", "**/snapshot/*.go", "**/internal/turn/*.go", "!$test"]
           deny:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -38,12 +39,23 @@ func (r *Repository) FindTrailer(ctx context.Context, rev, key, value string) (s
 	return "", nil
 }
 
-// History lists the commits on any ref that added, changed or removed path,
-// newest first. A merge counts if it differs there from one of its parents.
+// History lists the commits on any ref that added, changed or removed path, or
+// a name that git says it was renamed from, newest first. A merge counts if it
+// differs there from one of its parents.
 func (r *Repository) History(ctx context.Context, path string) ([]string, error) {
 	if err := checkPath(path); err != nil {
 		return nil, err
 	}
-	out, err := r.line(ctx, "rev-list", "--all", "--full-history", "--date-order", "--", literal(path)[0])
+	out, err := r.line(ctx, "log", "--all", "--follow", "--diff-filter=R", "--name-status", "--format=", "--no-show-signature", "-z", "--", literal(path)[0])
+	if err != nil {
+		return nil, err
+	}
+	names := []string{path}
+	for rename := range slices.Chunk(strings.Split(out, "\x00"), 3) { // a score, the old name and the new
+		if len(rename) == 3 {
+			names = append(names, rename[1])
+		}
+	}
+	out, err = r.line(ctx, append([]string{"rev-list", "--all", "--full-history", "--date-order", "--"}, literal(names...)...)...)
 	return strings.Fields(out), err
 }

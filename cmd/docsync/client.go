@@ -20,6 +20,7 @@ type client struct {
 	tree   workspace.Tree
 	handle ipc.Handler
 	conn   *ipc.Conn
+	pid    int // the daemon's
 }
 
 // clientFor returns the client for a file's work tree, and the file's name in
@@ -42,7 +43,9 @@ func clientFor(ctx context.Context, file string) (c *client, name string, err er
 
 func (c *client) connect(ctx context.Context) (err error) {
 	if c.conn == nil {
-		c.conn, _, err = daemon.Connect(ctx, c.tree, os.Environ(), c.handle)
+		var endpoint ipc.Endpoint
+		c.conn, endpoint, err = daemon.Connect(ctx, c.tree, os.Environ(), c.handle)
+		c.pid = endpoint.PID
 	}
 	return err
 }

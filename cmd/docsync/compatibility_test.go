@@ -31,7 +31,7 @@ const released = "../../testdata/released/"
 
 // TestNoReleasedNameDisappears guards the exported Go names, commands, flags, JSON fields and socket methods.
 func TestNoReleasedNameDisappears(t *testing.T) {
-	names := slices.Concat(goNames(t), commandNames(root()), socketNames(t))
+	names := slices.Concat(goNames(t), commandNames(root()), socketNames(t), printedNames(t))
 	data, _ := os.ReadFile(released + "names.txt")
 	promised := strings.Split(strings.TrimSpace(string(data)), "\n")
 	if *release {
@@ -45,6 +45,41 @@ func TestNoReleasedNameDisappears(t *testing.T) {
 			t.Errorf("gone or changed: %s", name)
 		}
 	}
+	for _, name := range names {
+		if !slices.Contains(promised, name) {
+			t.Errorf("new, and a promise once it is listed with -release: %s", name)
+		}
+	}
+}
+
+// printedNames lists the fields of the results that have no public type.
+func printedNames(t *testing.T) (names []string) {
+	var walk func(prefix string, value any)
+	walk = func(prefix string, value any) {
+		if list, ok := value.([]any); ok && len(list) > 0 {
+			value = list[0]
+		}
+		object, _ := value.(map[string]any)
+		for name, inner := range object {
+			names = append(names, prefix+name)
+			walk(prefix+name+".", inner)
+		}
+	}
+	p := newProject(t)
+	p.write("plain.md", "")
+	p.write("doc.md", conversation("first"))
+	p.turn("doc.md", "One.")
+	p.write("doc.md", strings.Replace(p.read("doc.md"), "❯ first\n", "❯ first\nfirst\n", 1))
+	p.git("add", "doc.md")
+	for _, command := range []string{"log", "doctor", "hook install", "hook pre-commit", "hook uninstall", "install nvim", "endpoint doc.md", "endpoint plain.md --if-conversation", "stop"} {
+		walk("prints "+command+" ", p.try("", strings.Fields(command)...).fields)
+	}
+	var result map[string]any
+	conn, _ := ipc.Dial(t.Context(), p.endpoint(), nil)
+	defer conn.Close()
+	_ = conn.Call(t.Context(), "stop", map[string]bool{"if_idle": true}, &result)
+	walk("json stop ", result)
+	return names
 }
 
 func goNames(t *testing.T) (names []string) {

@@ -238,3 +238,21 @@ func TestRetryMovesWaitingAnswersToANewAddress(t *testing.T) {
 	retry(0)
 	p.wantDelivered(func() string { return hook.got("text") }, "One.|Two.|Three.|")
 }
+
+func TestWaitingAnswersGoToANewAddressAheadOfTheNextTurn(t *testing.T) {
+	t.Parallel()
+	oldHook, hook := newReceiver(t), newReceiver(t)
+	oldChannel, oldSetting := newSlack(t)
+	channel, setting := newSlack(t)
+	oldHook.status.Store(http.StatusBadGateway)
+	oldChannel.Intercept(func(string) slacktest.Fault { return slacktest.Fault{Error: "channel_not_found"} })
+	p := withAgent(t, "command", "printf Two.")
+	p.write(".git/docsync/config.toml", oldHook.setting+"\n"+oldSetting)
+	p.turn("doc.md", "One.")
+	p.awaitStatus("deliveries.0.error.code", "delivery_refused")
+	p.write(".git/docsync/config.toml", hook.setting+"\n"+setting)
+	p.ask("doc.md", "And then?")
+	p.must("", "run", "doc.md")
+	p.wantDelivered(func() string { return hook.got("text") }, "One.|Two.|")
+	p.wantDelivered(channel.thread, "Conversation in doc.md|>One.|>Two.|")
+}

@@ -44,7 +44,7 @@ func hookCommand() *cobra.Command {
 	}
 	add("install", "Add docsync to the pre-commit hook, keeping what is there", changeHook("installed in", func(tree workspace.Tree, dir string) error {
 		program, _ := os.Executable()
-		if !strings.HasPrefix(dir, tree.Repo.CommonDir) {
+		if !strings.HasPrefix(dir, tree.Repo.CommonDir+string(filepath.Separator)) {
 			program = "" // the hook may be shared, and this path is not
 		}
 		return hook.Install(dir, program)

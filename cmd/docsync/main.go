@@ -39,6 +39,11 @@ func root() *cobra.Command {
 		cmd.AddCommand(methodCommand(m))
 	}
 	cmd.AddCommand(extraCommands()...)
+	cmd.InitDefaultCompletionCmd()
+	if completion, _, err := cmd.Find([]string{"completion"}); err == nil { // unless it can run, cobra takes any word after it
+		completion.Example = "  source <(docsync completion bash)"
+		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	}
 	return cmd
 }
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -153,7 +154,7 @@ func TestASetUpEndsWithItsDaemon(t *testing.T) {
 
 func TestASetUpMayLeaveAServerRunning(t *testing.T) {
 	t.Parallel()
-	p := withSetup(t, "(until [ -e ~/go ] || [ ! -e ~ ]; do sleep 0.01; done; echo alive >~/server) >/dev/null 2>&1 &")
+	p := withSetup(t, "(until [ -e ~/go ] || [ ! -e ~ ]; do sleep 0.01; done; echo noise && echo alive >~/server) &")
 	p.must("", keyedCreation...)
 	p.must("", "stop")
 	p.openGate()
@@ -194,6 +195,68 @@ func TestAnUnknownOutcomeInANewWorkTreeIsSettledFromTheOldOne(t *testing.T) {
 	p.wantOneWorkspace()
 	p.wantStarts(2)
 	p.wantCount(p.must("", "recover").get("unknown")+other.must("", "recover").get("unknown"), "[]", 2)
+}
+
+func TestAVerdictCountsOnlyForTheQuestionThatWasAsked(t *testing.T) {
+	t.Parallel()
+	p := withSetup(t, "")
+	p.script("sleep 600")
+	f := p.follow(keyedCreation...)
+	p.awaitText(func() string { return p.noted("starts") }, "\n")
+	other := *p
+	other.dir += ".worktrees/topic"
+	other.kill()
+	f.result()
+	p.script("echo Answer.")
+	p.must("", "recover", "--outcome", "k", "--retry") // about how far the document has come
+	p.wantFailure(p.try("", keyedCreation...), "outcome_unknown", "what the agent had done")
+	p.wantStarts(1)
+}
+
+func TestARepeatedCreationAnswersNoLaterText(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", "exit 1")
+	create := []string{"new", "plan.md", "--agent", "a", "--prompt", "Why?", "--idempotency-key", "k"}
+	p.wantFailure(p.try("", create...), "agent_failed")
+	p.turn("plan.md", "By hand.")
+	p.ask("plan.md", "now delete all the")
+	p.must("", create...)
+	p.wantStarts(1)
+}
+
+func TestAStoppedCreationIsSettledUnderItsOwnKey(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", "gate; echo Answer.")
+	create := []string{"new", "plan.md", "--agent", "a", "--prompt", "Why?", "--idempotency-key", "k"}
+	f := p.follow(create...)
+	p.awaitText(func() string { return p.noted("starts") }, "\n")
+	p.must("", "stop")
+	f.result()
+	p.openGate()
+	p.wantFailure(p.try("", create...), "outcome_unknown", "--outcome k`")
+	p.must("", "recover", "--outcome", "k", "--retry")
+	p.must("", create...)
+	p.wantStarts(2)
+}
+
+func TestSetUpCanBeCorrectedBetweenTries(t *testing.T) {
+	t.Parallel()
+	for verdict, c := range map[string]struct{ setup, ran string }{
+		"--retry":  {"'echo X >>~/setup', A, 'echo B >>~/setup', C", "A\nX\nB\nC\n"},
+		"--landed": {"A, C", "A\nC\n"},
+	} {
+		p := withSetup(t, "")
+		configure := func(list string) {
+			p.write(".git/docsync/config.toml", "[worktree]\nsetup = ["+strings.NewReplacer("A", "'echo A >>~/setup'", "C", "'echo C >>~/setup'").Replace(list)+"]")
+		}
+		configure("A, 'false', C")
+		p.wantFailure(p.try("", keyedCreation...), "outcome_unknown", "set-up command 2")
+		configure(c.setup)
+		p.must("", "recover", "--outcome", "k", verdict)
+		if p.must("", keyedCreation...); p.noted("setup") != c.ran {
+			t.Errorf("%s ran %q", verdict, p.noted("setup"))
+		}
+	}
 }
 
 func TestAHalfMadeWorkspaceIsAnUnknownOutcome(t *testing.T) {

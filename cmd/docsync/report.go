@@ -17,8 +17,11 @@ func report(result any) error {
 		reportLog(log.Events)
 		return nil
 	}
-	_ = output(result, func() { reportText(result) })
-	if check, ok := result.(*ipc.CheckResult); ok && !check.OK {
+	check, checked := result.(*ipc.CheckResult)
+	for i := 0; checked && asJSON && i < len(check.Problems); i++ {
+		check.Problems[i].Hint = hint(&check.Problems[i])
+	}
+	if _ = output(result, func() { reportText(result) }); checked && !check.OK {
 		return exit(refused)
 	}
 	return nil
@@ -78,7 +81,7 @@ func reportText(result any) {
 			reportStatus(r.Waiting)
 		}
 	case *ipc.ForgetResult:
-		say("forgotten; %d commits still hold its text", len(r.Commits))
+		say("forgotten; commits that still hold its text: %d", len(r.Commits))
 		for _, c := range r.Commits {
 			say("%s", c.Commit)
 		}

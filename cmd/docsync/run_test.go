@@ -253,3 +253,24 @@ func TestAPaneThatClosesEndsItsTurn(t *testing.T) {
 		s.wantCount(s.must("", "diff", "doc.md").get("prompts"), "Why?", 1)
 	}
 }
+
+func TestATurnKeepsItsPaneAcrossDaemons(t *testing.T) {
+	t.Parallel()
+	s := withPane(t)
+	run := []string{"run", "doc.md", "--idempotency-key", "k", "--json"}
+	restart := func() {
+		f := s.follow(run...)
+		s.awaitStatus("activity", "waiting for the agent in pane %0")
+		s.kill()
+		f.result()
+	}
+	restart()
+	s.run("split-window", "-b", recorder) // the name in the settings now means this one
+	s.awaitText(s.screen, "ready")
+	restart()
+	s.run("kill-pane", "-t", "%0")
+	s.wantFailure(s.try("", run...), "no_pane", "was closed")
+	if got := s.received(); got != "" {
+		t.Errorf("the new pane got %q", got)
+	}
+}

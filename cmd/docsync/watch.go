@@ -7,11 +7,13 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
+	"docsync/internal/daemon"
 	"docsync/ipc"
 )
 
-// watch prints events until it is interrupted or the daemon stops.
+// watch prints events until it is interrupted or the daemon stops for good.
 func watch(ctx context.Context, in *invocation, _ any) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -30,13 +32,31 @@ func watch(ctx context.Context, in *invocation, _ any) error {
 			say("%s", strings.Join(strings.Fields(e.Event+" "+e.Path+" "+e.Message), " "))
 		})
 	}
-	if err := in.call(ctx, in.Method, in.params, nil); err != nil {
-		return err
+	for {
+		if err := in.call(ctx, in.Method, in.params, nil); err != nil {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return exit(0)
+		case <-in.conn.Done():
+		}
+		if in.close(); !in.succeeded(ctx) {
+			return ipc.Errorf("no_daemon", "Run `docsync watch` again.", "the daemon has stopped")
+		}
 	}
-	select {
-	case <-ctx.Done():
-		return exit(0)
-	case <-in.conn.Done():
-		return ipc.Errorf("no_daemon", "Run `docsync watch` again.", "the daemon has stopped")
+}
+
+// succeeded reports whether another daemon takes the place of one that has gone, as after an upgrade or `git init`.
+func (c *client) succeeded(ctx context.Context) bool {
+	if tree, err := daemon.Find(ctx, c.tree.Root, os.Environ()); err == nil && tree.Repo != nil && c.tree.Repo == nil {
+		c.tree = tree
+		return true
 	}
+	for deadline := time.Now().Add(3 * time.Second); time.Now().Before(deadline) && ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+		if endpoint, _ := daemon.Running(c.tree); endpoint.URL != "" && endpoint.PID != c.pid {
+			return true
+		}
+	}
+	return false
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -52,7 +53,7 @@ func TestWatchRunLeavesGitsTextsAndRenamesAlone(t *testing.T) {
 	}
 	p.awaitText(f.printed, "renamed")
 	p.git("stash", "pop", "-q")
-	p.awaitText(f.printed, "git has this very text")
+	p.awaitText(f.printed, "git has this text")
 	p.ask("doc.md", "Typed /send")
 	p.awaitText(f.printed, "answered")
 	p.wantStarts(2)
@@ -69,4 +70,47 @@ func TestChangeDuringTheFirstScanReachesTheEditor(t *testing.T) {
 	p.write("doc.md", conversation("changed"))
 	p.openGate()
 	p.awaitText(b.text, "changed")
+}
+
+func TestWatchRunLeavesAnAgentsSendAloneUnderAnyDaemon(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", `echo Answered.; sed 's|^Mine$|Theirs /send|' other.md >~/edited; cp ~/edited other.md`)
+	p.write("other.md", strings.Replace(conversation("Mine"), "test", "other", 1))
+	f := p.follow("watch", "--run")
+	p.awaitText(f.printed, "ready")
+	p.must("", "run", "doc.md")
+	p.awaitText(f.printed, "an agent was at work")
+
+	p.kill()
+	p.await("watch has found the next daemon", func() bool { p.endpoint(); return strings.Count(f.printed(), "ready") == 2 })
+	p.script("echo Answered.")
+	p.write("other.md", strings.Replace(p.read("other.md"), "Idle.", "Edited.", 1))
+	for n := range 2 { // whole turns give it time to misfire
+		p.ask("doc.md", "Typed /send")
+		p.await("it is answered", func() bool { return strings.Count(f.printed(), "doc.md answered") > n })
+	}
+	p.wantStarts(3)
+}
+
+func TestWatchRunLeavesASendFromAConflictedMergeAlone(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", "echo Answered.")
+	p.must("", "run", "doc.md")
+	start := p.read("doc.md")
+	p.git("checkout", "-qb", "theirs")
+	p.write("doc.md", strings.Replace(start, "Idle.", "Theirs.", 1))
+	p.ask("doc.md", "Delete it /send")
+	theirs := p.read("doc.md")
+	p.git("commit", "-qam", "theirs")
+	p.git("checkout", "-q", "main")
+	p.write("doc.md", strings.Replace(start, "Idle.", "Ours.", 1))
+	p.git("commit", "-qam", "ours")
+	f := p.follow("watch", "--run")
+	p.awaitText(f.printed, "ready")
+	if p.command("git", "merge", "theirs").Run() == nil {
+		t.Fatal("there is no conflict")
+	}
+	p.write("doc.md", strings.Replace(theirs, "Theirs.", "Both.", 1))
+	p.awaitText(f.printed, "git has this text")
+	p.wantStarts(1)
 }

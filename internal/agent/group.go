@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
+	"os"
 	"os/exec"
 	"strings"
 )
@@ -17,6 +19,15 @@ func RunInGroup(ctx context.Context, cmd *exec.Cmd) error {
 	}
 	var output tail
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, grace
+	// With a pipe, what the command leaves running would die at its next output.
+	file, _ := os.CreateTemp("", "docsync-output")
+	if file != nil {
+		cmd.Stdout, cmd.Stderr = file, file
+		if os.Remove(file.Name()) != nil { // Windows lets go of it only once it is closed
+			defer os.Remove(file.Name())
+		}
+		defer file.Close()
+	}
 	g, err := startGroup(cmd)
 	if err != nil {
 		return err
@@ -37,6 +48,10 @@ func RunInGroup(ctx context.Context, cmd *exec.Cmd) error {
 		g.kill()
 		<-exited
 		err = cmp.Or(err, ctx.Err()) // it may answer the signal with success
+	}
+	if info, unknown := file.Stat(); unknown == nil {
+		const end = 64 << 10
+		_, _ = io.Copy(&output, io.NewSectionReader(file, max(0, info.Size()-end), end))
 	}
 	return errors.New(strings.TrimSpace(err.Error() + "\n" + output.String()))
 }

@@ -40,8 +40,6 @@ type run struct {
 
 var errCancelled = errors.New("cancelled")
 
-var errNoRequest = ipc.Errorf("no_request", "`docsync status FILE` shows the request that waits, if any.", "no such permission request is waiting")
-
 // BatchPause spaces the batches of a stream: each is a write, and in some editors an undo step.
 const BatchPause = 40 * time.Millisecond
 
@@ -76,6 +74,7 @@ func (r *run) start(work func() error) {
 			_, _ = d.do(context.Background(), &order{event: turn.Cut{Turn: r.turn, Why: why}, env: r.env})
 		}
 		r.cancel(nil)
+		d.engine.agentEnded.Store(time.Now().UnixNano())
 		d.disarm(d.file().Read("").Doc)
 		d.mu.Lock()
 		d.run = nil
@@ -138,11 +137,15 @@ func (r *run) answer(request agent.Request) error {
 			}
 			_ = r.store(false, turn.Session{}) // what had streamed stays
 			if r.doc.engine.ctx.Err() != nil {
-				return ipc.Errorf("agent_failed", "Run the turn again.", "the daemon was stopped while the agent was answering")
+				return errDaemonEnded()
 			}
 			return err
 		}
 	}
+}
+
+func errDaemonEnded() *ipc.Error {
+	return &ipc.Error{Code: "agent_failed", Message: "the daemon ended while the agent was answering", Hint: "Run the turn again.", Phase: phaseAgent}
 }
 
 // finish stores the end of a complete answer, or else keeps the answer in a file.
@@ -198,9 +201,13 @@ func (r *run) watchPane(pane agent.Pane) {
 		case <-tick:
 		}
 		if pane.Gone(r.ctx, r.env) {
-			r.cancel(ipc.Errorf("no_pane", "Start the agent in a pane again, and run the turn again.", "pane %s was closed before its agent answered", pane.ID))
+			r.cancel(errPaneClosed(pane))
 		}
 	}
+}
+
+func errPaneClosed(pane agent.Pane) *ipc.Error {
+	return ipc.Errorf("no_pane", "Start the agent in a pane again, and run the turn again.", "pane %s was closed before its agent answered", pane.ID)
 }
 
 // update changes the run and tells its listeners.
@@ -255,54 +262,4 @@ func (r *run) status() (name, activity string, permission *ipc.Permission) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.agent, r.activity, r.permission
-}
-
-// permit waits for the person. Nothing is granted without them.
-func (r *run) permit(ctx context.Context, asked agent.Permission) string {
-	p, decision := &ipc.Permission{ID: asked.ID, Title: asked.Title, Detail: asked.Detail, Options: []ipc.Option{}}, make(chan string, 1)
-	for _, o := range asked.Options {
-		p.Options = append(p.Options, ipc.Option(o))
-	}
-	r.update(func() { r.permission, r.decision = p, decision }, ipc.Progress{})
-	r.doc.show()
-	defer r.doc.show()
-	defer r.update(func() { r.permission = nil }, ipc.Progress{})
-	select {
-	case option := <-decision:
-		return option
-	case <-ctx.Done():
-		return ""
-	}
-}
-
-// decide checks an answer to the waiting request, has it admitted, and only then passes it on.
-func (r *run) decide(c ipc.Params, admit func(decision string) error) error {
-	r.deciding.Lock()
-	defer r.deciding.Unlock()
-	r.mu.Lock()
-	p, decision := r.permission, r.decision
-	r.mu.Unlock()
-	if p == nil || decision == nil || c.Request != "" && c.Request != p.ID {
-		return errNoRequest
-	}
-	chosen := slices.IndexFunc(p.Options, func(o ipc.Option) bool { return o.ID == c.Option || c.Option == "" && o.Kind == "allow_once" })
-	option := ipc.Option{Name: "denied"}
-	switch {
-	case c.Deny && c.Option != "":
-		return ipc.Errorf("bad_request", "Give one of them.", "--option and --deny exclude each other")
-	case !c.Deny && chosen < 0:
-		return ipc.Errorf("bad_request", "Give --option with an id that `docsync status FILE` shows, or --deny.", "the agent offers no such option")
-	case !c.Deny:
-		option = p.Options[chosen]
-	}
-	if err := admit(p.Title + ": " + option.Name); err != nil {
-		return err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.decision == decision { // else the agent has withdrawn it, and asked something else
-		r.decision = nil
-	}
-	decision <- option.ID
-	return nil
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"context"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +12,7 @@ import (
 	"time"
 
 	"docsync/gitclose"
+	"docsync/internal/receipt"
 	"docsync/ipc"
 	"docsync/patch"
 )
@@ -57,14 +60,18 @@ func (e *Engine) runIfAsked(c Call, name string) {
 func (r *request) asked() bool {
 	d := r.doc
 	answering := func() bool { return d.published.Load().Turn.Active() || d.running() != nil }
-	before := d.file().Read("")
+	before, byAgent := d.file().Read(""), r.agentMayHaveSaved()
 	if before.Doc == nil || !strings.Contains(before.Doc.Text(), "/send") || answering() || !r.rest() {
 		return false
 	}
 	// Git is read before the text is read again, so that a rebase cannot slip between the two.
 	past := d.past(r.ctx, r.Env)
-	staged, _ := past.at(gitclose.Index)
-	head := past.Head()
+	earlier := []*patch.Document{past.Head()}
+	for _, rev := range []string{gitclose.Index, "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "refs/stash"} {
+		if doc, _ := past.at(rev); doc != nil {
+			earlier = append(earlier, doc)
+		}
+	}
 	report, live, err := r.look(true)
 	if err != nil || past.err != nil || report.Err != nil || len(report.Change.Prompts) == 0 || live.Doc != before.Doc || !live.OnDisk || answering() {
 		return false
@@ -74,19 +81,26 @@ func (r *request) asked() bool {
 	if !asksToSend.MatchString(prompt.Text) || len(report.Repairs) == 0 && live.Doc.Kind(last) == patch.Code {
 		return false
 	}
-	if agents, _ := d.engine.Busy(); agents && (live.Typed == nil || !live.Typed(last)) {
-		return d.disarm(live.Doc) != live.Doc && r.decline("an agent is at work, and may have written that")
-	}
-	// What git has came by pull or checkout. What docsync's last write found
-	// was put there by that write or during a turn, perhaps by the agent.
-	earlier := []*patch.Document{head, staged, d.published.Load().Known, d.disarm(live.Doc)}
-	if slices.ContainsFunc(earlier, func(old *patch.Document) bool { return old != nil && patch.Align(live.Doc, old).Kept(last) }) {
+	// What docsync's last write found was put there by that write or during a turn, perhaps by the agent.
+	has := func(old *patch.Document) bool { return old != nil && patch.Align(live.Doc, old).Kept(last) }
+	switch {
+	case has(d.published.Load().Known) || !d.disarm(live.Doc):
 		return false
-	}
-	if d.engine.tree.Repo != nil && r.inGit() {
-		return r.decline("git has this very text, as after `git stash pop`")
+	case slices.ContainsFunc(earlier, has) || d.engine.tree.Repo != nil && r.inGit():
+		return r.decline("git has this text, as after a pull or `git stash pop`")
+	case (byAgent || r.agentMayHaveSaved()) && (live.Typed == nil || !live.Typed(last)):
+		return r.decline("an agent was at work, and may have written that")
 	}
 	return true
+}
+
+// agentMayHaveSaved reports whether an agent is at work in the tree, or has only just ended and was when the file was written.
+func (r *request) agentMayHaveSaved() bool {
+	e := r.doc.engine
+	agents, _ := e.Busy()
+	ended := time.Unix(0, e.agentEnded.Load())
+	info, err := os.Stat(e.tree.Path(r.Path))
+	return agents || err == nil && time.Since(ended) < time.Second && !info.ModTime().After(ended)
 }
 
 // decline says why a "/send" that may be the person's starts nothing.
@@ -130,10 +144,24 @@ func (r *request) rest() bool {
 	return false
 }
 
-// disarm keeps the lines of a text from starting a turn, and returns the last such text.
-func (d *document) disarm(text *patch.Document) (last *patch.Document) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	last, d.sent = d.sent, text
-	return last
+// disarm keeps the "/send" lines of a text from starting a turn, under any daemon. It reports whether one still could.
+func (d *document) disarm(text *patch.Document) (armed bool) {
+	if text == nil || !strings.Contains(text.Text(), "/send") {
+		return false
+	}
+	const most = 20
+	e, seen := d.engine, map[string]int{}
+	session, _, _ := text.Field("agent_doc_session")
+	for i, left := text.Len()-1, most; i >= 0 && left > 0; i-- {
+		line := text.Words(i)
+		if text.Marked(i) || !strings.Contains(line, "/send") || !asksToSend.MatchString(line) {
+			continue
+		}
+		seen[line], left = seen[line]+1, left-1
+		if a, err := e.book.Begin(context.Background(), receipt.Hash("send", cmp.Or(session, d.path()), text.ID(), line, seen[line]), ""); err == nil {
+			armed = a.Result == "" && a.Finish(true) == nil || armed
+			a.End()
+		}
+	}
+	return armed
 }

@@ -109,6 +109,13 @@ func message(path string, c *turn.Commit) string {
 	for _, t := range c.Turns {
 		topic, trailers = oneLine(t.Topic), trailers+"Docsync-Turn: "+t.ID+"\n"
 	}
+	// What has been taken out of the document since, perhaps because commit_check refused it, must not reach git this way.
+	gone := func(word string) bool {
+		return !strings.Contains(c.Text.Text(), word) && !strings.Contains(c.Text.Text(), strings.ReplaceAll(word, "<", "&lt;"))
+	}
+	if slices.ContainsFunc(strings.Fields(topic), gone) {
+		topic = "update"
+	}
 	if runes := []rune(topic); len(runes) > longestTopic {
 		topic = string(runes[:longestTopic-1]) + "…"
 	}

@@ -38,6 +38,16 @@ func (c *couriers) expect() {
 	c.idle = false
 }
 
+// nudge has a route's courier, if it is waiting, look at its mail again.
+func (c *couriers) nudge(r route) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	select {
+	case c.active[r] <- struct{}{}:
+	default:
+	}
+}
+
 func (c *couriers) busy() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -125,7 +135,7 @@ func (e *Engine) courier(r route, nudge chan struct{}) {
 			continue
 		}
 		err := e.attempt(&d)
-		if e.ctx.Err() != nil && err != nil {
+		if e.ctx.Err() != nil && err != nil || errors.Is(err, errOvertaken) {
 			continue
 		} else if err == nil {
 			_ = fault.At("delivered")
@@ -161,12 +171,37 @@ func (e *Engine) target(d store.Delivery, env []string) (target deliver.Target, 
 	return target, heir, &deliver.Failure{Message: "the settings no longer have this target", Hint: hint}
 }
 
+var errOvertaken = errors.New("earlier answers have joined the route")
+
+// inherit keeps the order when an address changes: what waits for the old one goes to the new one first.
+func (e *Engine) inherit(d store.Delivery, env []string) error {
+	queue, err := e.store.Deliveries()
+	for _, earlier := range queue {
+		if earlier.Key == d.Key {
+			break
+		} else if earlier.Document != d.Document || earlier.Claim == d.Claim {
+			continue
+		}
+		if _, heir, _ := e.target(earlier, env); heir == d.Target {
+			defer e.couriers.nudge(route{d.Document, earlier.Target})
+			return cmp.Or(e.store.MoveDeliveries(earlier, heir, string(deliver.Answered)), errOvertaken)
+		}
+	}
+	return err
+}
+
 func (e *Engine) attempt(d *store.Delivery) error {
 	doc, err := e.named(e.ctx, d.Path)
 	if err != nil {
 		return err
 	}
 	defer doc.release()
+	doc.mu.Lock()
+	env := doc.env
+	doc.mu.Unlock()
+	if err := e.inherit(*d, env); err != nil {
+		return err
+	}
 	var m deliver.Message
 	if err := json.Unmarshal([]byte(d.Message), &m); err != nil {
 		return err
@@ -183,9 +218,6 @@ func (e *Engine) attempt(d *store.Delivery) error {
 	} else {
 		d.Attempts++
 	}
-	doc.mu.Lock()
-	env := doc.env
-	doc.mu.Unlock()
 	target, _, err := e.target(*d, env)
 	if err != nil {
 		return err
@@ -254,15 +286,9 @@ func (e *Engine) settleDelivery(c Call) (bool, error) {
 	}
 	d.Error, d.Due = nil, time.Time{}
 	err = cmp.Or(err, e.store.UpdateDelivery(d))
-	e.couriers.mu.Lock()
-	for _, target := range []string{d.Target, heir} {
-		select {
-		case e.couriers.active[route{d.Document, target}] <- struct{}{}:
-		default:
-		}
-	}
-	e.couriers.idle = false
-	e.couriers.mu.Unlock()
+	e.couriers.nudge(route{d.Document, d.Target})
+	e.couriers.nudge(route{d.Document, heir})
+	e.couriers.expect()
 	e.deliver()
 	return true, err
 }

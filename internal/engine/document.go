@@ -45,8 +45,7 @@ type document struct {
 	refusals int // commits refused in a row
 	retryAt  time.Time
 	run      *run
-	starting sync.Mutex      // held from a run's preflight until its agent is registered
-	sent     *patch.Document // the text that a "/send" last started a turn on
+	starting sync.Mutex // held from a run's preflight until its agent is registered
 }
 
 func newDocument(e *Engine, name string) *document {
@@ -113,9 +112,7 @@ func (d *document) load(ctx context.Context) error {
 		}
 	}
 	if t := state.Turn; t.Active() && t.Child && !t.Final {
-		why := ipc.Errorf("agent_failed", "Run the turn again.", "the daemon ended while the agent was answering")
-		why.Phase = phaseAgent
-		_, err = d.step(ctx, &order{event: turn.Cut{Turn: t.ID, Why: why}, env: d.engine.env})
+		_, err = d.step(ctx, &order{event: turn.Cut{Turn: t.ID, Why: errDaemonEnded()}, env: d.engine.env})
 	}
 	loaded := d.state
 	d.published.Store(&loaded)

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"docsync/internal/live"
@@ -37,9 +38,10 @@ type Engine struct {
 	peers     map[*ipc.Conn]map[string]buffer // each editor's files, by the path that it gave
 	closed    bool
 
-	moving   sync.Mutex // held while looking for the document that a new path was renamed from
-	watch    watch
-	couriers couriers
+	moving     sync.Mutex   // held while looking for the document that a new path was renamed from
+	agentEnded atomic.Int64 // when one last did, in Unix nanoseconds
+	watch      watch
+	couriers   couriers
 }
 
 // Connector reaches the daemon of another work tree.
@@ -51,6 +53,8 @@ type Call struct {
 	Env []string
 	// Notify sends the caller a notification.
 	Notify func(method string, params any) error
+	// whole, in a stage of another request, is that request's key.
+	whole string
 }
 
 const receiptLife = 30 * 24 * time.Hour

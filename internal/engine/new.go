@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"path"
-	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -100,6 +99,7 @@ func (e *Engine) newHere(ctx context.Context, c Call, a *receipt.Attempt) (resul
 		return result, err
 	}
 	c.Params = ipc.Params{Path: c.Path, Agent: c.Agent, Wait: c.Wait, IdempotencyKey: receipt.Hash(a.Key, c.Path, "prompt")}
+	c.whole = a.Key
 	result.TurnResult, err = e.Run(ctx, c)
 	if failure := ipc.AsError(err); failure != nil {
 		failure.Phase, failure.Hint = cmp.Or(failure.Phase, "prompt"), failure.Hint+" The document is made: "+file
@@ -118,89 +118,6 @@ func (e *Engine) clear(ctx context.Context, name string, text *patch.Document) e
 	defer d.release()
 	if d.disarm(text); !d.published.Load().Version.IsZero() {
 		_, err = d.do(ctx, &order{event: turn.Accept{}, env: e.env})
-	}
-	return err
-}
-
-func (e *Engine) newInWorktree(ctx context.Context, c Call, a *receipt.Attempt) (result ipc.NewResult, err error) {
-	if _, err := e.checkNew(c, ""); err != nil {
-		return result, err
-	}
-	settings, _ := e.tree.Settings(c.Env)
-	w, err := e.tree.Plan(ctx, c.Worktree, settings, c.Env)
-	if err != nil {
-		return result, err
-	}
-	w.Key, w.Dir = a.Key, cmp.Or(a.Note, w.Dir)
-	if a.Note == "" && w.Holds(ctx, c.Path) {
-		return result, ipc.Errorf("already_exists", "Choose another name.", "%s is committed, so the new work tree would have it already", c.Path)
-	}
-	verdict := a.Verdict
-	if err := e.makeWorkspace(ctx, w, a); err != nil {
-		return result, err
-	}
-	result, err = e.newThere(ctx, c, a, verdict)
-	result.Path = filepath.ToSlash(result.File)
-	return result, err
-}
-
-var settlement = regexp.MustCompile(`--outcome ([0-9a-f]+)`)
-
-// newThere has the daemon of the new work tree, which the receipt's note names, do the rest. An outcome
-// that is unknown there is listed here under the request's own key, and the person's verdict is passed on.
-func (e *Engine) newThere(ctx context.Context, c Call, a *receipt.Attempt, verdict string) (result ipc.NewResult, err error) {
-	dir := a.Note
-	other, err := e.connect(ctx, dir, c.Env, func(_ context.Context, _ *ipc.Conn, method string, params json.RawMessage) (any, error) {
-		return nil, c.Notify(method, params)
-	})
-	if err != nil {
-		return result, err
-	}
-	defer other.Close()
-	if err := a.Risk(dir, &ipc.Error{Code: "outcome_unknown", Message: "it is not known how far the document in " + dir + " has come",
-		Hint: "Repeat the command with the same key, which does nothing twice; `docsync recover --outcome KEY --landed` lets it go.", Key: a.Key, Phase: "prompt"}); err != nil {
-		return result, err
-	}
-	params := c.Params
-	params.Worktree, params.IdempotencyKey = "", receipt.Hash(a.Key, dir, "document")
-	for {
-		err := other.Call(ctx, "doc/new", params, &result)
-		failure := ipc.AsError(err)
-		if err == nil {
-			return result, nil
-		} else if errors.Is(err, ipc.ErrClosed) || ctx.Err() != nil {
-			return result, ipc.Errorf("held", "Try again with the same key.", "a daemon ended before the document was ready")
-		}
-		found := settlement.FindStringSubmatch(failure.Hint)
-		if failure.Code != "outcome_unknown" || found == nil {
-			return result, errors.Join(failure, a.Record(dir))
-		} else if verdict == "" {
-			failure.Key, failure.Hint = a.Key, strings.Replace(failure.Hint, found[1], "KEY", 1)
-			return result, errors.Join(failure, a.Risk(dir, failure))
-		}
-		if err := other.Call(ctx, "doc/recover", ipc.Params{Outcome: found[1], Landed: verdict == receipt.Landed, Retry: verdict == receipt.Retry}, nil); err != nil {
-			return result, err
-		}
-		verdict = ""
-	}
-}
-
-func (e *Engine) makeWorkspace(ctx context.Context, w workspace.Worktree, a *receipt.Attempt) error {
-	unlock, err := e.book.Lock(ctx, w.Dir) // so that of two keys for one branch, the second finds it taken
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	stage, err := e.book.Begin(ctx, receipt.Hash(a.Key, w.Dir, "workspace"), "workspace")
-	if err != nil {
-		return err
-	}
-	defer stage.End()
-	if err := a.Record(w.Dir); err != nil {
-		return err
-	}
-	if err = w.Make(ctx, stage); err != nil && stage.Note == "" {
-		return errors.Join(err, a.Discard())
 	}
 	return err
 }

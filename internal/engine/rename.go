@@ -107,8 +107,11 @@ func (e *Engine) rename(ctx context.Context, from, to string) {
 	defer e.moving.Unlock()
 	had, _, _ := e.store.Known(from)
 	has, _, err := e.store.Known(to)
-	if _, there := os.Lstat(e.tree.Path(from)); !had || err != nil || there == nil {
+	if !had || err != nil {
 		return
+	}
+	if _, gone := os.Lstat(e.tree.Path(from)); gone == nil && (e.is(ctx, from, e.onDisk(from), turn.State.Is) || !e.is(ctx, from, e.onDisk(to), turn.State.Is)) {
+		return // the old name is still this document's
 	}
 	if has {
 		if doc := e.onDisk(to); e.is(ctx, to, doc, turn.State.Is) || !e.is(ctx, from, doc, turn.State.Is) || e.forget(ctx, to) != nil {

@@ -3,12 +3,12 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"strings"
 
 	"docsync/internal/agent"
 	"docsync/internal/receipt"
-	"docsync/internal/store"
 	"docsync/internal/turn"
 	"docsync/ipc"
 	"docsync/patch"
@@ -41,7 +41,7 @@ type choice struct {
 
 // choose resolves the agent that the request, else the document, else the settings name.
 // A name is all that a document can supply.
-func (r *request) choose() (c choice, err error) {
+func (r *request) choose(told agent.Pane) (c choice, err error) {
 	tree := r.doc.engine.tree
 	settings, err := tree.Settings(r.Env)
 	if err != nil {
@@ -53,7 +53,9 @@ func (r *request) choose() (c choice, err error) {
 	}
 	c.name = cmp.Or(r.Agent, named, settings.Agent)
 	if c.spec, err = agent.Resolve(c.name, settings.Agents, r.Env); err == nil && c.spec.Kind == "tmux" {
-		c.pane, err = agent.FindPane(r.ctx, r.Env, c.spec.Socket, c.spec.Pane)
+		if c.pane = told; told.ID == "" {
+			c.pane, err = agent.FindPane(r.ctx, r.Env, c.spec.Socket, c.spec.Pane)
+		}
 	} else if err == nil {
 		err = c.spec.Check(tree.Root, r.Env)
 	}
@@ -114,12 +116,15 @@ func (r *request) start(again bool) (id string, running *run, err error) {
 	id, resumed := strings.CutPrefix(r.attempt.Note, turnNote)
 	if resumed && id != "" {
 		t, err := r.turn(id)
-		if running != nil && running.turn == id {
+		switch latest := d.published.Load().Turn; {
+		case err != nil || running != nil && running.turn == id:
 			return id, running, err
-		} else if brokeOff(t) && r.attempt.Verdict != receipt.Retry {
+		case t.Phase == turn.Abandoned && latest.ID != id && latest.Phase != turn.Abandoned:
+			return "", nil, nil // a later turn has taken its prompt, and what is new since is not this key's
+		case brokeOff(t) && r.attempt.Verdict != receipt.Retry:
 			return "", nil, r.doubt(id)
-		} else if err != nil || t.Phase != turn.Open && t.Phase != turn.Abandoned && !orphaned(t) {
-			return id, nil, err
+		case t.Phase != turn.Open && t.Phase != turn.Abandoned && !orphaned(t):
+			return id, nil, nil
 		}
 	}
 	takeOut, t := again && !resumed, d.published.Load().Turn
@@ -152,7 +157,7 @@ func (r *request) doubt(id string) error {
 	if a.Verdict == receipt.Landed {
 		return nil
 	}
-	unknown := &ipc.Error{Code: "outcome_unknown", Message: "the turn broke off while the agent was at work, and it is not known what the agent had done", Key: a.Key, Turn: id, Phase: phaseAgent,
+	unknown := &ipc.Error{Code: "outcome_unknown", Message: "the turn broke off while the agent was at work, and it is not known what the agent had done", Key: cmp.Or(r.whole, a.Key), Turn: id, Phase: phaseAgent,
 		Hint: "Look at its work, then run `docsync recover --outcome KEY` with --retry to let this key start it again, or with --landed to let it be."}
 	return cmp.Or(a.Risk(a.Note, unknown), error(unknown))
 }
@@ -165,10 +170,14 @@ func (r *request) launch(takeOut bool) (id string, running *run, err error) {
 	if err := r.flush(); err != nil {
 		return "", nil, err
 	}
-	chosen, err := r.choose()
+	told, err := r.toldPane()
+	if err != nil {
+		return "", nil, err
+	}
+	chosen, err := r.choose(told)
 	child := chosen.spec.Kind != "tmux"
-	if t := r.doc.published.Load().Turn; err == nil && child && t.Phase == turn.Open && t.Told {
-		err = ipc.Errorf("held", "Wait for it, or end its turn with `docsync cancel FILE`.", "an agent in a pane has the turn")
+	if err == nil && child && told.ID != "" {
+		err = turn.Held("Wait for it, or end its turn with `docsync cancel FILE`.", "an agent in a pane has the turn")
 	}
 	if err == nil && takeOut {
 		err = r.job(turn.Retry{Key: r.attempt.Key})
@@ -177,7 +186,11 @@ func (r *request) launch(takeOut bool) (id string, running *run, err error) {
 		return "", nil, err
 	}
 	r.attempt.Verdict = "" // the person's word is good for one start
-	change, id, err := r.preflight(turn.Preflight{Child: child, Told: !child}, func(s turn.State) string {
+	event := turn.Preflight{Child: child}
+	if pane, _ := json.Marshal(chosen.pane); !child {
+		event.Pane = string(pane)
+	}
+	change, id, err := r.preflight(event, func(s turn.State) string {
 		if s.Turn.Phase != turn.Open {
 			return turnNote
 		}
@@ -200,6 +213,19 @@ func (r *request) launch(takeOut bool) (id string, running *run, err error) {
 	return id, running, nil
 }
 
+// toldPane returns the pane that has the open turn, if any, whatever has its name now. One that has gone ends the turn.
+func (r *request) toldPane() (pane agent.Pane, err error) {
+	t := r.doc.published.Load().Turn
+	if t.Phase != turn.Open || json.Unmarshal([]byte(t.Pane), &pane) != nil || !pane.Gone(r.ctx, r.Env) {
+		return pane, nil
+	}
+	_, err = r.doc.do(r.ctx, r.order(turn.Cut{Turn: t.ID, Why: errPaneClosed(pane)}, nil))
+	if err == nil && r.attempt.Note == turnNote+t.ID {
+		err = errPaneClosed(pane)
+	}
+	return agent.Pane{}, err
+}
+
 func (r *request) brief(change ipc.Change, name string) agent.Request {
 	state := r.doc.published.Load()
 	request := agent.Request{Root: r.doc.engine.tree.Root, Env: r.Env, Limit: patch.MaxResponse, Brief: agent.Brief{Path: r.Path, Diff: change.Diff}}
@@ -219,31 +245,4 @@ func (r *request) brief(change ipc.Change, name string) agent.Request {
 		request.Resume = state.Session.ID
 	}
 	return request
-}
-
-// Approve answers the permission request that an agent is waiting on.
-func (e *Engine) Approve(ctx context.Context, c Call) (result ipc.Outcome, err error) {
-	err = e.once(ctx, c, "approve", &result, &result.Receipt, func(r *request) error {
-		a, running := r.attempt, r.doc.running()
-		unknown := &ipc.Error{Code: "outcome_unknown", Message: "it is not known whether the agent got the answer to its request", Key: a.Key, Phase: "approve",
-			Hint: "Look at what the tool would have changed, then run `docsync recover --outcome KEY` with --landed or --retry. The next run asks again."}
-		switch {
-		case a.Unknown != "":
-			return unknown
-		case a.Verdict == receipt.Landed:
-			result.Message = a.Note
-			return nil
-		case running == nil || a.Note != "": // a retry must not grant a later request
-			return errNoRequest
-		}
-		return running.decide(c.Params, func(decision string) error {
-			result.Message, a.Unknown = decision, store.DoneNote(unknown)
-			o := r.order(turn.Continue{Turn: running.turn}, func(turn.State) string { return decision })
-			if _, err := r.doc.do(ctx, o); !o.result.Accepted {
-				return err
-			}
-			return nil
-		})
-	})
-	return result, err
 }

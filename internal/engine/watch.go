@@ -15,6 +15,7 @@ import (
 // watch is the tree's watcher and those who listen to it.
 type watch struct {
 	watcher *watcher.Watcher
+	renamed chan struct{} // closed when the last rename has been followed
 
 	mu          sync.Mutex
 	ready       bool
@@ -46,7 +47,13 @@ func (e *Engine) notice(event watcher.Event) {
 	case watcher.Warning:
 		e.Log("", "watch_warning", map[string]any{"message": event.Message})
 	case watcher.Renamed:
+		earlier, done := e.watch.renamed, make(chan struct{})
+		e.watch.renamed = done
 		e.spawn(func() {
+			defer close(done)
+			if earlier != nil { // one document may take the name that another has just left
+				<-earlier
+			}
 			e.rename(e.ctx, event.From, event.Path)
 			e.changed(event.From)
 			e.changed(event.Path)

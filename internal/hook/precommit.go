@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"docsync/gitclose"
 	"docsync/internal/store"
@@ -64,11 +65,11 @@ type conversation struct {
 
 // stagedConversations fails on the first whose markers are broken.
 func stagedConversations(ctx context.Context, tree workspace.Tree, env []string) ([]conversation, error) {
-	settings, err := tree.Settings(env)
-	if err != nil {
+	names, err := tree.Repo.Staged(ctx)
+	if err != nil || !slices.ContainsFunc(names, workspace.IsDocument) { // bad settings must not block such a commit
 		return nil, err
 	}
-	names, err := tree.Repo.Staged(ctx)
+	settings, err := tree.Settings(env)
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,8 @@ func (s *step) place(doc *patch.Document) place {
 	switch id := v.Doc().ID(); {
 	case id != "" && doc.HasID(id):
 		return current
+	case anotherSession(doc, v.Doc()):
+		return other
 	case doc.ID() != "" && s.Past.Precedes(doc.ID(), id):
 		return fellBack
 	case doc.ID() != "":
@@ -46,6 +48,13 @@ func (s *step) place(doc *patch.Document) place {
 		return other // a branch with as many turns
 	}
 	return current
+}
+
+// anotherSession reports whether two texts say that they are different conversations.
+func anotherSession(a, b *patch.Document) bool {
+	one, _, _ := a.Field("agent_doc_session")
+	two, _, _ := b.Field("agent_doc_session")
+	return one != "" && two != "" && one != two
 }
 
 // rewrites reports whether a text differs from a version within its last turn.
@@ -147,7 +156,7 @@ func (s *step) checkedOut() bool {
 		return false
 	}
 	// Git's version may also replace a turn that failed, where no answer goes with it.
-	undone := s.Turn.Phase == Abandoned && len(s.Owed) == 0 && s.isHead() && len(head.Responses()) >= len(s.Version.Doc().Responses())
+	undone := s.Turn.Phase == Abandoned && len(s.Owed) == 0 && len(head.Responses()) >= len(s.Version.Doc().Responses())
 	return undone || s.Version.InHead || slices.ContainsFunc(s.Past.EarlierHeads(), s.has)
 }
 

@@ -14,8 +14,9 @@ import (
 type Preflight struct {
 	// ID is for the turn that it opens.
 	ID string
-	// Child says that the daemon is about to start an agent on the turn, and Told that it will tell a pane.
-	Child, Told bool
+	// Child says that the daemon is about to start an agent on the turn, and Pane where it will tell one.
+	Child bool
+	Pane  string
 }
 
 func (e Preflight) apply(s *step) {
@@ -32,7 +33,7 @@ func (e Preflight) open(s *step) {
 		s.hold(errStreaming())
 		return
 	}
-	if s.Turn.Phase == Open && (s.Running || s.Turn.Told) {
+	if s.Turn.Phase == Open && (s.Running || s.Turn.Pane != "") {
 		s.describeOpenTurn()
 		return
 	}
@@ -50,7 +51,7 @@ func (e Preflight) open(s *step) {
 	s.Known = live.Document()
 	if s.Turn.Phase == Open {
 		if len(patch.Align(s.Draft.Doc(), s.Known).Runs()) == 0 {
-			s.Turn.Child, s.Turn.Told = e.Child, e.Told
+			s.Turn.Child, s.Turn.Pane = e.Child, e.Pane
 			s.describeOpenTurn()
 			return
 		}
@@ -64,7 +65,7 @@ func (e Preflight) open(s *step) {
 	if s.Turn.ID != "" {
 		s.fx.Turns = append(s.fx.Turns, s.Turn)
 	}
-	s.Turn = Turn{ID: e.ID, Phase: Open, Topic: "changes", Child: e.Child, Told: e.Told, Branch: s.Past.Branch()}
+	s.Turn = Turn{ID: e.ID, Phase: Open, Topic: "changes", Child: e.Child, Pane: e.Pane, Branch: s.Past.Branch()}
 	for n, prompt := range baseline.Prompts {
 		if s.Turn.Prompts = append(s.Turn.Prompts, excerpt(prompt.Text)); n == 0 {
 			s.Turn.Topic = FirstWords(prompt.Text)

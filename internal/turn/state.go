@@ -104,8 +104,8 @@ type Turn struct {
 	Branch  string   `json:"branch,omitempty"` // at the baseline
 	// Continuations counts the times that the person has let the turn go on, as by an approval.
 	Continuations int `json:"continuations,omitempty"`
-	// Told says that an agent in a pane has the turn, which it keeps across daemons.
-	Told bool `json:"told,omitempty"`
+	// Pane is where an interactive agent has been told to take the turn, which it keeps across daemons.
+	Pane string `json:"pane,omitempty"`
 	// Child says that the daemon's own child process answers, and so dies with it.
 	Child   bool    `json:"child,omitempty"`
 	Session Session `json:"session,omitzero"`

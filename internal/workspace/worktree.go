@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -72,40 +73,54 @@ func (w Worktree) hasBranch(ctx context.Context) bool {
 	return Run(ctx, w.Of.Root, w.Env, nil, "git", "show-ref", "--verify", "--quiet", "refs/heads/"+w.Branch) == nil
 }
 
-// Make adds the work tree and runs the set-up commands, each at most once. The
-// receipt's note counts the steps that are done, the checkout being the first.
+// Make adds the work tree and runs the set-up commands, each at most once. The receipt's
+// note names the steps that were begun, so that the settings can be corrected between tries.
 func (w Worktree) Make(ctx context.Context, a *receipt.Attempt) error {
-	done, _ := strconv.Atoi(a.Note)
+	done := strings.Fields(a.Note)
+	if len(done) > 0 && a.Result == "" && a.Verdict != receipt.Landed {
+		done = done[:len(done)-1]
+	}
 	var earlier ipc.Error
 	switch {
-	case a.Verdict == receipt.Landed:
-		done++
 	// Even a checkout that looks whole may have a hook still to run, or be another request's.
-	case json.Unmarshal([]byte(a.Unknown), &earlier) == nil && (done > 0 || exists(w.Dir)):
+	case json.Unmarshal([]byte(a.Unknown), &earlier) == nil && (len(done) > 0 || exists(w.Dir)):
 		return &earlier
 	case a.Note == "" && exists(w.Dir):
 		return ipc.Errorf("already_exists", "Choose another branch, or remove it with `git worktree remove`.", "%s exists already", w.Dir)
-	}
-	if done > 0 && !w.checkedOut() {
+	case len(done) > 0 && !w.checkedOut():
 		return Gone(w.Dir)
-	} else if a.Result != "" {
+	case a.Result != "":
 		return nil
 	}
-	for ; done <= len(w.Setup); done++ {
-		if err := a.Risk(strconv.Itoa(done), w.unknown(done, "was interrupted")); err != nil {
+	for n, name := range w.steps() {
+		if slices.Contains(done, name) {
+			continue
+		}
+		done = append(done, name)
+		if err := a.Risk(strings.Join(done, " "), w.unknown(n, "was interrupted")); err != nil {
 			return err
 		}
-		err := w.step(ctx, done)
+		err := w.step(ctx, n)
 		_ = fault.At("workspace")
-		if err != nil && done == 0 && !exists(w.Dir) {
+		if err != nil && n == 0 && !exists(w.Dir) {
 			return errors.Join(ipc.Errorf("worktree_failed", "Remove the cause, then try again.", "git worktree add: %v", err), a.Discard())
 		} else if err != nil {
-			unknown := w.unknown(done, "failed: "+err.Error())
+			unknown := w.unknown(n, "failed: "+err.Error())
 			return errors.Join(unknown, a.Risk(a.Note, unknown))
 		}
 	}
-	a.Note = strconv.Itoa(done)
 	return a.Finish(true)
+}
+
+// steps names the checkout, and each set-up command by its words and how often they have come before.
+func (w Worktree) steps() []string {
+	names, seen := []string{"checkout"}, map[string]int{}
+	for _, command := range w.Setup {
+		name := receipt.Hash(command)[:16]
+		seen[name]++
+		names = append(names, name+"."+strconv.Itoa(seen[name]))
+	}
+	return names
 }
 
 // Gone is the error of a replay whose checkout or document is no longer there.

@@ -13,7 +13,7 @@ type Buffer struct {
 	PID      int      `json:"pid,omitempty"`      // a process that lives as long as the editor
 	Editor   string   `json:"editor,omitempty"`   // an instance id; the pid by default
 	Last     string   `json:"last,omitempty"`     // the last patch applied since the buffer was loaded
-	// Saved, for a modified buffer, is its lines when it was last loaded or saved.
+	// Saved is the buffer's lines when it was last loaded or saved.
 	Saved []string `json:"saved,omitempty"`
 
 	// editor/change

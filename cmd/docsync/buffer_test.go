@@ -13,9 +13,10 @@ import (
 
 // A buffer is a fake editor with doc.md open, written from docs/protocol.md.
 type buffer struct {
-	p   *project
-	id  string
-	pid int
+	p     *project
+	id    string
+	pid   int
+	plain bool // it sends no "saved"
 
 	mu    sync.Mutex
 	conn  *ipc.Conn
@@ -26,6 +27,7 @@ type buffer struct {
 	// fate says what happens to the next patch: "" (it is applied), "lost", "unacknowledged", "busy", "stale" or "ignored".
 	fate    func() string
 	patched func(ipc.EditorPatch)
+	loaded  func() // runs between a reload and its report
 	status  ipc.Status
 }
 
@@ -92,7 +94,7 @@ func (b *buffer) notify(method string, message ipc.Buffer) {
 func (b *buffer) open() {
 	b.seq++
 	var saved []string
-	if strings.Join(b.lines, "\n") != b.file {
+	if !b.plain {
 		saved = strings.Split(b.file, "\n")
 	}
 	b.notify("editor/open", ipc.Buffer{Lines: b.lines, Saved: saved, EOL: "\n", Encoding: "utf-8", PID: b.pid, Editor: b.id, Last: b.last, Seq: b.seq})
@@ -139,7 +141,9 @@ func (b *buffer) handle(_ context.Context, conn *ipc.Conn, method string, params
 		b.save()
 	case "editor/reload":
 		if strings.Join(b.lines, "\n") == b.file {
-			b.load()
+			if b.load(); b.loaded != nil {
+				b.loaded()
+			}
 			b.open()
 		}
 	case "editor/reopen":

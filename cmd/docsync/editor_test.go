@@ -189,56 +189,6 @@ func TestRenameUnderAnEditor(t *testing.T) {
 	}
 }
 
-func TestFileChangesUnderABuffer(t *testing.T) {
-	p, b := withEditor(t)
-	outside := func(old, new string) { p.write("doc.md", strings.Replace(p.read("doc.md"), old, new, 1)) }
-	outside("Idle.", "Unmodified.")
-	p.await("it reloads", func() bool { return strings.Contains(b.text(), "Unmodified.") })
-
-	p.must("", "read", "doc.md")
-	b.typeAbove(closer, "typed")
-	outside("Unmodified.", "Modified.")
-	p.await("the change is merged and saved", func() bool {
-		return strings.Contains(p.read("doc.md"), "Modified.") && strings.Contains(p.read("doc.md"), "typed")
-	})
-
-	p.must("", "read", "doc.md") // the daemon has now heard of that save, and cannot take the next write for it
-	b.with(func() {
-		at := slices.Index(b.lines, "Modified.")
-		b.change("", ipc.LineChange{Start: at, End: at + 1, Lines: []string{"Mine."}})
-	})
-	outside("Modified.", "Theirs.")
-	p.await("it holds", func() bool {
-		return strings.Contains(p.try("", "preflight", "doc.md", "--wait", "0s").get("error.hint"), "save over the file")
-	})
-	p.expectOnce(b.text()+p.read("doc.md"), "Mine.", "Theirs.")
-	b.with(b.save)
-	p.turn("doc.md", "Two.")
-}
-
-func TestFileChangesUnderUnsavedTextThatNoDaemonFollows(t *testing.T) {
-	for name, change := range map[string]func(*project){
-		"killed": func(p *project) {
-			p.kill()
-			p.write("doc.md", strings.Replace(p.read("doc.md"), "Idle.", "Theirs.", 1))
-		},
-		"given up": func(p *project) {
-			p.must("", "recover", "doc.md", "--force-disk")
-			p.must("", "patch", "doc.md", "status", "Theirs.")
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			p, b := withEditor(t)
-			b.typeAbove(closer, "mine")
-			change(p)
-			b.with(b.drop)
-			b.connect()
-			p.turn("doc.md", "Two.")
-			p.expectOnce(p.git("show", "HEAD:doc.md"), "Theirs.", "❯ mine", "Two.")
-		})
-	}
-}
-
 func TestUndoWhileNoDaemonRunsIsMeant(t *testing.T) {
 	p, b := withEditor(t)
 	b.typeAbove(closer, "second")

@@ -161,14 +161,9 @@ func (f *File) Attach(peer Peer, b ipc.Buffer) (string, error) {
 		n, f.editors = len(f.editors), append(f.editors, e)
 	}
 	old := f.editors[n]
-	if f.editors[n] = e; old != e && old.doc != nil && (old.doubted || old.peer != peer) && modified {
-		if b.Saved == nil || old.force {
-			e.base, e.force = old.base, old.force // no load, so the file may have changed under it
-		}
-		if old.merge.id != "" && old.merge.id == e.last && !sameLines(old.merge.file, old.base) {
-			e.base, e.force = old.merge.file, true
-		}
-		e.markTyped(old.document(), old.typed)
+	f.editors[n] = e
+	if old != e && old.doc != nil && modified {
+		f.carryOver(old, e, b.Saved != nil)
 	}
 	if n > 0 {
 		return "second", nil
@@ -180,6 +175,27 @@ func (f *File) Attach(peer Peer, b ipc.Buffer) (string, error) {
 		return "owner", f.rememberOwner()
 	}
 	return "owner", nil
+}
+
+// carryOver gives a buffer that opens again, and differs from its file, what is known of it.
+func (f *File) carryOver(old, e *editor, baseIsKnown bool) {
+	if !old.doubted && old.peer == e.peer { // a load, as a rule
+		if !baseIsKnown && old.merge.asking && old.merge.asked != f.disk.doc {
+			f.ask(e, true) // the file has changed again, perhaps after the reload
+		}
+		return
+	}
+	switch {
+	case old.force && sameLines(old.base, f.disk.doc): // it has taken the file in, and not saved yet
+		e.base, e.force = old.base, true
+	case baseIsKnown:
+	case sameLines(old.document(), f.disk.doc): // it saved, and could not say so
+	case old.merge.id != "" && old.merge.id == e.last && !sameLines(old.merge.file, old.base):
+		e.base, e.force = old.merge.file, true
+	default:
+		e.base, e.force = old.base, old.force
+	}
+	e.markTyped(old.document(), old.typed)
 }
 
 // markTyped works out the typed lines from an earlier text, and those that were typed in it.

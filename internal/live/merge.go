@@ -15,7 +15,7 @@ import (
 // A merge brings a change that another program made to the file into a buffer.
 type merge struct {
 	asking bool            // a flush, and perhaps a reload, is under way
-	asked  *patch.Document // the file's text when that was last done
+	asked  *patch.Document // the file's text when that was last begun
 	id     string          // of the patch that carries file
 	file   *patch.Document
 }
@@ -28,8 +28,7 @@ func (f *File) reconcile(e *editor) *ipc.Error {
 		return waiting
 	}
 	if e.merge.asked != f.disk.doc {
-		e.merge.asking = true
-		go f.ask(e, e.peer, f.disk.doc)
+		f.ask(e, false)
 		return waiting
 	}
 	buffer := e.document()
@@ -59,44 +58,21 @@ func (f *File) merged(e *editor, file *patch.Document) {
 	}
 }
 
-// ask flushes first, since the change may be the editor's own save, not yet
-// reported. Then it has an unmodified buffer reloaded.
-func (f *File) ask(e *editor, peer Peer, file *patch.Document) {
-	request := ipc.EditorRequest{Path: e.name}
-	_ = peer.Call(context.Background(), "editor/flush", request, nil)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if slices.Contains(f.editors, e) && !sameLines(e.base, file) && sameLines(e.document(), e.base) {
-		f.mu.Unlock()
-		_ = peer.Call(context.Background(), "editor/reload", request, nil)
+// ask flushes first, since the change may be the editor's own save, not yet reported.
+// Then it has an unmodified buffer reloaded, or one that may be.
+func (f *File) ask(e *editor, mayBeUnmodified bool) {
+	peer, file, request := e.peer, f.disk.doc, ipc.EditorRequest{Path: e.name}
+	e.merge.asking, e.merge.asked = true, file
+	go func() {
+		_ = peer.Call(context.Background(), "editor/flush", request, nil)
 		f.mu.Lock()
-	}
-	e.merge.asking, e.merge.asked = false, file
-	f.announce()
-}
-
-// threeWay returns the edits that give the buffer what the file has gained
-// since base. It fails where both changed the same place, unless the file's
-// change there is only a formatter's, which is dropped.
-func threeWay(base, buffer, file *patch.Document) (edits []patch.Edit, ok bool) {
-	mine, shift := base.Edits(buffer), 0
-	for _, theirs := range base.Edits(file) {
-		end := theirs.Line + theirs.Delete
-		for len(mine) > 0 && mine[0].Line+mine[0].Delete <= theirs.Line && mine[0].Line < theirs.Line {
-			shift, mine = shift+strings.Count(mine[0].Text, "\n")-mine[0].Delete, mine[1:]
+		defer f.mu.Unlock()
+		if slices.Contains(f.editors, e) && (mayBeUnmodified || !sameLines(e.base, file) && sameLines(e.document(), e.base)) {
+			f.mu.Unlock()
+			_ = peer.Call(context.Background(), "editor/reload", request, nil)
+			f.mu.Lock()
 		}
-		switch {
-		case len(mine) == 0 || mine[0].Line >= end && mine[0].Line > theirs.Line:
-			theirs.Line += shift
-			edits = append(edits, theirs)
-		case mine[0] != theirs && !onlyFormats(base, theirs):
-			return nil, false
-		}
-	}
-	return edits, true
-}
-
-func onlyFormats(base *patch.Document, e patch.Edit) bool {
-	old := patch.Parse(base.Lines(patch.Span{Start: e.Line, End: e.Line + e.Delete}))
-	return !slices.ContainsFunc(patch.Align(old, patch.Parse(e.Text)).Runs(), func(r patch.Run) bool { return !r.Format })
+		e.merge.asking = false
+		f.announce()
+	}()
 }

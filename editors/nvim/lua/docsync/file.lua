@@ -1,5 +1,6 @@
 -- Saves a buffer without ever asking the person a question, which would take their next key for its answer.
 local changes = require("docsync.changes")
+local moment = require("docsync.moment")
 
 local M = {}
 
@@ -7,9 +8,9 @@ local M = {}
 ---@class docsync.File
 ---@field private buf integer
 ---@field private path string
----@field private stamp string?
+---@field private stamp string? nil if the file was another program's even then
 ---@field private bytes string?
----@field private lines string[]? unless the buffer was modified even then
+---@field lines string[]? the buffer's, unless it was modified even then
 ---@field private saves integer
 local File = {}
 File.__index = File
@@ -33,26 +34,55 @@ local function read(path)
   return bytes
 end
 
+---Reports whether a file's bytes spell these lines, whatever their line ends.
+---@param bytes string
+---@param lines string[]
+---@return boolean
+local function spells(bytes, lines)
+  local utf16 = ({ ["\255\254"] = "utf-16le", ["\254\255"] = "utf-16be" })[bytes:sub(1, 2)]
+  local text = utf16 and vim.iconv(bytes:sub(3), utf16, "utf-8") or bytes:gsub("^\239\187\191", "")
+  local function plain(whole)
+    return (whole:gsub("\r", ""):gsub("\n$", ""))
+  end
+  local own = table.concat(lines, "\n")
+  return text == own or plain(text) == plain(own)
+end
+
+---Asks Neovim whether the file of a modified buffer has changed since it last looked.
+---@param buf integer
+---@return boolean
+local function changed_under(buf)
+  local changed = false
+  if moment.quiet() then -- else the autocommand would not run, and Neovim would ask the person
+    local listener = vim.api.nvim_create_autocmd("FileChangedShell", {
+      buffer = buf,
+      callback = function()
+        changed = changed or vim.v.fcs_reason == "conflict"
+      end,
+    })
+    vim.cmd("silent! checktime " .. buf)
+    vim.api.nvim_del_autocmd(listener)
+  end
+  return changed
+end
+
+---Looks at the file after a load or a save. Another program may have written it already.
 ---@param buf integer
 ---@return docsync.File
 function M.note(buf)
   local path = vim.api.nvim_buf_get_name(buf)
   local file = { buf = buf, path = path, stamp = stamp(path), bytes = read(path), saves = vim.fn.undotree(buf).save_last }
   file.lines = not vim.bo[buf].modified and changes.lines(buf) or nil
+  if file.bytes and (file.lines and not spells(file.bytes, file.lines) or not file.lines and changed_under(buf)) then
+    file.stamp, file.bytes = nil, nil
+  end
   return setmetatable(file, File)
 end
 
----Reports whether the buffer has been saved with :noautocmd since, of which only Neovim knows.
----@private
+---Reports whether the buffer has been saved since with no BufWritePost, as by another autocommand.
 ---@return boolean
 function File:saved_unseen()
-  return vim.fn.undotree(self.buf).save_last ~= self.saves
-end
-
----Returns the lines that a modified buffer is an edit of, if they are known.
----@return string[]?
-function File:base()
-  return vim.bo[self.buf].modified and not self:saved_unseen() and self.lines or nil
+  return self:touched() and vim.fn.undotree(self.buf).save_last ~= self.saves
 end
 
 ---Reports whether the file exists and has been written since.
@@ -65,7 +95,7 @@ end
 ---@param force boolean the buffer already holds what another program wrote
 ---@return docsync.Error?
 function File:save(force)
-  local foreign = self:touched() and not self:saved_unseen()
+  local foreign = self:touched()
   if foreign and not force and read(self.path) ~= self.bytes then
     return {
       code = "file_changed",
@@ -74,7 +104,7 @@ function File:save(force)
     }
   end
   -- RACE: what another program writes between the check, here or in the daemon, and this save is overwritten.
-  local write = (force or foreign) and "write!" or self:touched() and "update" or "write"
+  local write = (force or foreign or self.lines) and "write!" or "write"
   local ok, err = false, "the buffer is read-only" ---@type boolean, any
   if not vim.bo[self.buf].readonly then
     vim.api.nvim_buf_call(self.buf, function()

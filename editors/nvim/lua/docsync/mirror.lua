@@ -62,7 +62,6 @@ function Mirror:listen()
       return self.stopped
     end,
     on_reload = function()
-      self.file = file.note(self.buf)
       self:load()
     end,
     -- This is :edit as well as :bdelete. Which one shows when the command is over.
@@ -125,7 +124,11 @@ function Mirror:report()
   elseif not self.listening then
     self:listen()
   end
-  self.loading = false
+  if self.loading then
+    self.file, self.loading = file.note(self.buf), false
+  elseif self.file:saved_unseen() then
+    self:note_save()
+  end
   if not self.connection then
     return
   end
@@ -140,7 +143,7 @@ function Mirror:report()
   self.connection:call("editor/open", {
     path = self.path,
     lines = changes.lines(self.buf),
-    saved = self.file:base(),
+    saved = self.file.lines,
     eol = eol,
     encoding = encoding,
     pid = vim.uv.os_getpid(),
@@ -205,10 +208,20 @@ function Mirror:stop()
   self.stopped, self.changes = true, nil
 end
 
-function Mirror:saved()
-  self:report()
+---@private
+function Mirror:note_save()
+  self:send_changes()
   self.file, self.failed_saves = file.note(self.buf), 0
-  self:notify("editor/saved")
+  if self.file:touched() then -- by a formatter, say: the daemon must not take that for this buffer's work
+    self.changes = nil
+  else
+    self:notify("editor/saved")
+  end
+end
+
+function Mirror:saved()
+  self:note_save()
+  self:report()
 end
 
 ---@param buf integer

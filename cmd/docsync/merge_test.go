@@ -107,3 +107,12 @@ func TestFileChangesUnderUnsavedTextThatNoDaemonFollows(t *testing.T) {
 		})
 	}
 }
+
+func TestUnmodifiedBufferIsReloadedByTheNextDaemon(t *testing.T) {
+	p, b := withEditor(t)
+	p.kill()
+	b.with(func() { b.plain = true; b.drop() })
+	p.replace("Idle.", "Theirs.")
+	b.connect()
+	p.expectOnce(p.must("", "read", "doc.md").get("text"), "Theirs.")
+}

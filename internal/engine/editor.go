@@ -6,6 +6,7 @@ import (
 	"docsync/internal/live"
 	"docsync/internal/turn"
 	"docsync/ipc"
+	"docsync/patch"
 )
 
 // OpenBuffer attaches an editor's buffer. It never waits for the document's lock.
@@ -15,7 +16,10 @@ func (e *Engine) OpenBuffer(peer *ipc.Conn, b ipc.Buffer) (ipc.OpenResult, error
 		return ipc.OpenResult{}, err
 	}
 	file := e.file(name)
-	role, err := file.Attach(peer, b)
+	role, err := file.Attach(peer, b, func() *patch.Document {
+		_, state, _ := e.store.Load(name)
+		return state.Known
+	})
 	if err != nil {
 		return ipc.OpenResult{}, err
 	}

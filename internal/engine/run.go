@@ -216,8 +216,10 @@ func (r *request) launch(takeOut bool) (id string, running *run, err error) {
 // toldPane returns the pane that has the open turn, if any, whatever has its name now. One that has gone ends the turn.
 func (r *request) toldPane() (pane agent.Pane, err error) {
 	t := r.doc.published.Load().Turn
-	if t.Phase != turn.Open || json.Unmarshal([]byte(t.Pane), &pane) != nil || !pane.Gone(r.ctx, r.Env) {
+	if t.Phase != turn.Open || t.Pane == "" {
 		return pane, nil
+	} else if err := json.Unmarshal([]byte(t.Pane), &pane); err != nil || !pane.Gone(r.ctx, r.Env) {
+		return pane, err
 	}
 	_, err = r.doc.do(r.ctx, r.order(turn.Cut{Turn: t.ID, Why: errPaneClosed(pane)}, nil))
 	if err == nil && r.attempt.Note == turnNote+t.ID {

@@ -133,8 +133,8 @@ func (f *File) doubtRefusal(e *editor) {
 	time.AfterFunc(time.Second, func() { _ = peer.Notify("editor/reopen", ipc.EditorRequest{Path: e.name}) })
 }
 
-// Attach takes an "editor/open", and returns the editor's role.
-func (f *File) Attach(peer Peer, b ipc.Buffer) (string, error) {
+// Attach takes an "editor/open", and returns the editor's role. known gives the text that docsync last saw, if any.
+func (f *File) Attach(peer Peer, b ipc.Buffer, known func() *patch.Document) (string, error) {
 	if b.EOL = cmp.Or(b.EOL, "\n"); b.EOL != "\n" && b.EOL != "\r\n" || b.Lines == nil || hasLineEnd(b.Lines) || hasLineEnd(b.Saved) {
 		return "", ipc.Errorf("bad_request", `Send "lines" without their line ends, and "eol" as "\n" or "\r\n".`, "the buffer is not well formed")
 	}
@@ -164,6 +164,8 @@ func (f *File) Attach(peer Peer, b ipc.Buffer) (string, error) {
 	f.editors[n] = e
 	if old != e && old.doc != nil && modified {
 		f.carryOver(old, e, b.Saved != nil)
+	} else if modified && b.Saved == nil && f.disk.doc != nil && sameLines(e.doc, known()) {
+		f.ask(e, true) // the file may have gone on without it
 	}
 	if n > 0 {
 		return "second", nil

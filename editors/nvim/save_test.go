@@ -4,6 +4,8 @@ package nvim_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 )
@@ -103,4 +105,35 @@ func TestEditorThatWakesAfterItWasGivenUp(t *testing.T) {
 			t.Fatalf("%q is not there once:\n%s", once, e.text())
 		}
 	}
+}
+
+// As when a reload meets git between removing the file and writing it.
+func TestBufferThatWasLoadedFromNoFile(t *testing.T) {
+	p := newProject(t, start)
+	check(os.Remove(filepath.Join(p.dir, document)))
+	e := p.editor(document)
+	e.keys(":Docsync attach<CR>")
+	e.state("idle")
+	p.put(document, start)
+	e.shows("Below.")
+	e.write("GA mine")
+	e.shows("Below. mine")
+}
+
+func TestChangeOfTheSameTimeAndSizeIsReloadedAndNotSaved(t *testing.T) {
+	p := newProject(t, start)
+	e := p.open()
+	e.record()
+	p.put("next", strings.Replace(start, "Above.", "Later.", 1))
+	p.run("sh", "-c", "touch -r plan.md next && mv next plan.md")
+	e.shows("Later.")
+	e.expect(`sent["editor/change"], sent["editor/saved"]`, "0 0")
+}
+
+func TestAutocommandThatChangesTheBufferAtEveryLoad(t *testing.T) {
+	p := newProject(t, strings.Replace(start, "Above.", "Above.  ", 1))
+	e := p.open(`autocmd BufReadPost *.md silent! %s/ \+$// | setlocal nomodified`)
+	e.keys("<F5>")
+	p.answer(e, heading+lines(1, 1))
+	same(t, "the buffer", e.text(), p.file())
 }

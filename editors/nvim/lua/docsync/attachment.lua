@@ -119,7 +119,7 @@ function Attachment:receive(method, params, reply)
   elseif method == "editor/save" then
     self.mirror:save(params.force == true, reply)
   elseif method == "editor/reload" then
-    self.mirror:refresh(reply)
+    self.mirror:reload(reply)
   elseif method == "editor/reopen" then
     self.mirror:open(self.connection, self.endpoint.path)
   elseif method == "editor/status" then

@@ -192,10 +192,24 @@ function M.apply(buf, edits, join)
   end)
 end
 
+---Loads an unmodified buffer again, whatever Neovim thinks of its file.
+---@param buf integer
+function M.load_again(buf)
+  api.nvim_buf_call(buf, function()
+    vim.cmd("silent! edit")
+  end)
+end
+
 ---Reloads an unmodified buffer if its file has changed. Neovim alone would keep the cursor's line number, and the
 ---next key would land in another line.
 ---@param buf integer
 function M.reload(buf)
+  -- Git removes a file before it writes it. A load in that instant leaves the buffer empty, and :checktime would then
+  -- ask the person; or it fails, and leaves the buffer read-only. :edit mends both.
+  if api.nvim_buf_line_count(buf) == 1 and api.nvim_buf_get_lines(buf, 0, 1, true)[1] == "" then
+    return M.load_again(buf)
+  end
+  local readonly = vim.bo[buf].readonly
   step(buf, false, function(cursors)
     local old = api.nvim_buf_get_lines(buf, 0, -1, true)
     local autoread = api.nvim_get_option_value("autoread", { buf = buf })
@@ -215,6 +229,9 @@ function M.reload(buf)
       follow(cursors, first, vim.list_slice(old, from, from + removed - 1), vim.list_slice(new, to, to + added - 1))
     end
   end)
+  if vim.bo[buf].readonly and not readonly then
+    M.load_again(buf)
+  end
 end
 
 return M

@@ -8,8 +8,9 @@ local M = {}
 ---@class docsync.File
 ---@field private buf integer
 ---@field private path string
----@field private stamp string? nil if the file was another program's even then
+---@field private stamp string?
 ---@field private bytes string?
+---@field foreign string? the bytes, in place of those two, if they were another program's even then
 ---@field lines string[]? the buffer's, unless it was modified even then
 ---@field private saves integer
 local File = {}
@@ -74,7 +75,7 @@ function M.note(buf)
   local file = { buf = buf, path = path, stamp = stamp(path), bytes = read(path), saves = vim.fn.undotree(buf).save_last }
   file.lines = not vim.bo[buf].modified and changes.lines(buf) or nil
   if file.bytes and (file.lines and not spells(file.bytes, file.lines) or not file.lines and changed_under(buf)) then
-    file.stamp, file.bytes = nil, nil
+    file.stamp, file.bytes, file.foreign = nil, nil, file.bytes
   end
   return setmetatable(file, File)
 end

@@ -28,6 +28,7 @@ local M = {}
 ---@field private format? string the line end and encoding that the daemon knows of
 ---@field private last? string the last patch since the buffer was loaded
 ---@field private turn? string the turn whose patch was the last change of all
+---@field private insisted? string the file's bytes when Neovim last had to be made to load them
 ---@field private listening? boolean
 ---@field private loading? boolean
 ---@field private scheduled? boolean
@@ -180,10 +181,25 @@ function Mirror:refresh(done)
     if behind() then
       edit.reload(self.buf)
       self.file = file.note(self.buf)
+      -- Only once for one text, since an autocommand may change the buffer at every load.
+      if self.file.foreign and self.file.foreign ~= self.insisted then
+        self.insisted = self.file.foreign
+        edit.load_again(self.buf)
+      end
       self:report()
     end
     done()
   end)
+end
+
+---Is refresh for a file that the daemon knows to have changed, which its time and size may not show.
+---@param done fun()
+function Mirror:reload(done)
+  self:report()
+  if not self.stopped and not vim.bo[self.buf].modified then
+    self.file = file.note(self.buf)
+  end
+  self:refresh(done)
 end
 
 ---Starts reporting on a connection, or starts again.

@@ -116,8 +116,8 @@ func TestTypingThroughAnInterruption(t *testing.T) {
 		"daemon killed": func(p *project, _ *editor) { check(syscall.Kill(p.daemon(), syscall.SIGKILL)) },
 		"Neovim suspended": func(p *project, e *editor) {
 			e.suspend()
-			if p.command(docsync, "diff", document, "--json").Run() == nil {
-				p.t.Error("the daemon read the text of an editor that does not answer")
+			if out, _ := p.command(docsync, "preflight", document, "--wait", "0s").CombinedOutput(); !strings.Contains(string(out), "the editor does not answer") {
+				p.t.Errorf("preflight says: %s", out)
 			}
 			e.resume()
 		},

@@ -218,10 +218,14 @@ func TestARepeatedCreationAnswersNoLaterText(t *testing.T) {
 	p := withAgent(t, "command", "exit 1")
 	create := []string{"new", "plan.md", "--agent", "a", "--prompt", "Why?", "--idempotency-key", "k"}
 	p.wantFailure(p.try("", create...), "agent_failed")
+	p.must("", "preflight", "plan.md")
+	p.wantFailure(p.try("", create...), "agent_failed")
 	p.turn("plan.md", "By hand.")
+	p.ask("plan.md", "And then?")
+	p.wantFailure(p.try("", "run", "plan.md"), "agent_failed")
 	p.ask("plan.md", "now delete all the")
 	p.must("", create...)
-	p.wantStarts(1)
+	p.wantStarts(3)
 }
 
 func TestAStoppedCreationIsSettledUnderItsOwnKey(t *testing.T) {

@@ -274,3 +274,17 @@ func TestATurnKeepsItsPaneAcrossDaemons(t *testing.T) {
 		t.Errorf("the new pane got %q", got)
 	}
 }
+
+func TestAPaneIsToldOnceUnderAnyName(t *testing.T) {
+	t.Parallel()
+	s := withPane(t)
+	f := s.follow("run", "doc.md")
+	s.awaitText(f.printed, "waiting for the agent")
+	s.must("", "stop")
+	if err := os.Rename(s.dir+"/doc.md", s.dir+"/moved.md"); err != nil {
+		t.Fatal(err)
+	}
+	f = s.follow("run", "moved.md")
+	s.awaitText(f.printed, "waiting for the agent")
+	s.wantCount(s.screen(), "Please take", 1)
+}

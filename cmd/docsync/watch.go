@@ -41,7 +41,10 @@ func watch(ctx context.Context, in *invocation, _ any) error {
 			return exit(0)
 		case <-in.conn.Done():
 		}
-		if in.close(); !in.succeeded(ctx) {
+		in.close()
+		if goesOn := in.succeeded(ctx); ctx.Err() != nil {
+			return exit(0)
+		} else if !goesOn {
 			return ipc.Errorf("no_daemon", "Run `docsync watch` again.", "the daemon has stopped")
 		}
 	}

@@ -114,3 +114,27 @@ func TestWatchRunLeavesASendFromAConflictedMergeAlone(t *testing.T) {
 	p.awaitText(f.printed, "git has this text")
 	p.wantStarts(1)
 }
+
+func TestWatchRunTellsSendsOnTheirOwnLinesApart(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", "echo Answered.")
+	p.must("", "run", "doc.md")
+	p.git("branch", "other")
+	const inline = "---\nagent_doc_session: inline\n---\n\n## User\n\n"
+	f, answers := p.follow("watch", "--run"), 0
+	p.awaitText(f.printed, "ready")
+	answered := func() {
+		t.Helper()
+		answers++
+		p.await(fmt.Sprint("answer ", answers), func() bool { return strings.Count(f.printed(), " answered") == answers })
+	}
+	p.ask("doc.md", "One thing\n/send")
+	answered()
+	p.git("checkout", "-q", "other")
+	p.ask("doc.md", "Another\n/send")
+	answered()
+	p.write("inline.md", inline+"go\n/send\n")
+	answered()
+	p.write("inline.md", strings.Replace(p.read("inline.md"), "/send\n", "", 1)+"\ngo\n/send\n")
+	answered()
+}

@@ -178,7 +178,7 @@ func (r *run) store(final bool, session turn.Session) error {
 func (r *run) tell(pane agent.Pane) error {
 	d, e := r.doc, r.doc.engine
 	// Not cancelled halfway, which would leave the line in the pane for the next Enter.
-	if err := e.sendTo(context.WithoutCancel(r.ctx), pane, r.env, r.turn, agent.Instruction(e.tree.Path(d.path()), r.turn)); err != nil {
+	if err := e.sendTo(context.WithoutCancel(r.ctx), pane, r.env, r.turn, "turn", agent.Instruction(e.tree.Path(d.path()), r.turn)); err != nil {
 		return err
 	}
 	r.report("waiting for the agent in pane " + pane.ID)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -82,7 +83,13 @@ func (r *request) asked() bool {
 		return false
 	}
 	// What docsync's last write found was put there by that write or during a turn, perhaps by the agent.
-	has := func(old *patch.Document) bool { return old != nil && patch.Align(live.Doc, old).Kept(last) }
+	has := func(old *patch.Document) bool {
+		if old == nil {
+			return false
+		}
+		align := patch.Align(live.Doc, old)
+		return align.Kept(last) && align.Kept(wordsOf(live.Doc, last))
+	}
 	switch {
 	case has(d.published.Load().Known) || !d.disarm(live.Doc):
 		return false
@@ -144,6 +151,14 @@ func (r *request) rest() bool {
 	return false
 }
 
+// wordsOf returns the line that tells one "/send" from another: its own or, if it stands alone, the one above.
+func wordsOf(text *patch.Document, line int) int {
+	if above := text.Trim(patch.Span{End: line}); text.Words(line) == "/send" && above.Len() > 0 {
+		return above.End - 1
+	}
+	return line
+}
+
 // disarm keeps the "/send" lines of a text from starting a turn, under any daemon. It reports whether one still could.
 func (d *document) disarm(text *patch.Document) (armed bool) {
 	if text == nil || !strings.Contains(text.Text(), "/send") {
@@ -152,13 +167,16 @@ func (d *document) disarm(text *patch.Document) (armed bool) {
 	const most = 20
 	e, seen := d.engine, map[string]int{}
 	session, _, _ := text.Field("agent_doc_session")
+	responses := text.Responses()
 	for i, left := text.Len()-1, most; i >= 0 && left > 0; i-- {
-		line := text.Words(i)
-		if text.Marked(i) || !strings.Contains(line, "/send") || !asksToSend.MatchString(line) {
+		if line := text.Words(i); text.Marked(i) || !strings.Contains(line, "/send") || !asksToSend.MatchString(line) {
 			continue
 		}
-		seen[line], left = seen[line]+1, left-1
-		if a, err := e.book.Begin(context.Background(), receipt.Hash("send", cmp.Or(session, d.path()), text.ID(), line, seen[line]), ""); err == nil {
+		above, _ := slices.BinarySearchFunc(responses, i, func(r patch.Span, i int) int { return r.Start - i })
+		// With no boundary, the number of responses above a prompt tells its turn.
+		prompt := cmp.Or(text.ID(), strconv.Itoa(above)) + " " + text.Words(wordsOf(text, i))
+		seen[prompt], left = seen[prompt]+1, left-1
+		if a, err := e.book.Begin(context.Background(), receipt.Hash("send", cmp.Or(session, d.path()), prompt, seen[prompt]), ""); err == nil {
 			armed = a.Result == "" && a.Finish(true) == nil || armed
 			a.End()
 		}

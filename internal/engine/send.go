@@ -47,7 +47,7 @@ func (e *Engine) Send(ctx context.Context, c Call) (result ipc.Outcome, err erro
 			return result, err
 		}
 	}
-	if err := e.sendTo(context.WithoutCancel(ctx), pane, c.Env, a.Key, c.Text); err != nil {
+	if err := e.sendTo(context.WithoutCancel(ctx), pane, c.Env, a.Key, c.Text, c.Text); err != nil {
 		return result, err
 	}
 	result.Message = "sent to " + pane.ID
@@ -92,24 +92,25 @@ func (e *Engine) lockPane(pane agent.Pane, env []string) (unlock func(), err err
 	return unlock, nil
 }
 
-func (e *Engine) sendTo(ctx context.Context, pane agent.Pane, env []string, key, text string) error {
+// sendTo types a text once for each key and subject.
+func (e *Engine) sendTo(ctx context.Context, pane agent.Pane, env []string, key, subject, text string) error {
 	unlock, err := e.lockPane(pane, env)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	err = e.stage(ctx, env, key, text, pane, "paste", func(stage string) error { return pane.Paste(ctx, env, stage, text) })
+	err = e.stage(ctx, env, key, subject, pane, "paste", func(stage string) error { return pane.Paste(ctx, env, stage, text) })
 	if err == nil {
-		err = e.stage(ctx, env, key, text, pane, "enter", func(stage string) error { return pane.Enter(ctx, env, stage) })
+		err = e.stage(ctx, env, key, subject, pane, "enter", func(stage string) error { return pane.Enter(ctx, env, stage) })
 	}
 	return err
 }
 
 // stage runs one half of a send. tmux remembers each stage's key, so trying
 // again is safe; the outcome is unknown only while tmux cannot be asked.
-func (e *Engine) stage(ctx context.Context, env []string, key, text string, pane agent.Pane, phase string, act func(stage string) error) error {
+func (e *Engine) stage(ctx context.Context, env []string, key, subject string, pane agent.Pane, phase string, act func(stage string) error) error {
 	// tmux remembers for all work trees, and for longer than a receipt lasts.
-	a, err := e.book.Begin(ctx, receipt.Hash(key, pane, phase, text, e.tree.Root), phase)
+	a, err := e.book.Begin(ctx, receipt.Hash(key, pane, phase, subject, e.tree.Root), phase)
 	if err != nil {
 		return err
 	}

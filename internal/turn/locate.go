@@ -32,7 +32,7 @@ func (s *step) place(doc *patch.Document) place {
 	switch id := v.Doc().ID(); {
 	case id != "" && doc.HasID(id):
 		return current
-	case anotherSession(doc, v.Doc()):
+	case anotherSession(doc, v.Doc()) && (s.Known == nil || anotherSession(doc, s.Known)): // a snapshot's frontmatter may lag
 		return other
 	case doc.ID() != "" && s.Past.Precedes(doc.ID(), id):
 		return fellBack
@@ -156,7 +156,8 @@ func (s *step) checkedOut() bool {
 		return false
 	}
 	// Git's version may also replace a turn that failed, where no answer goes with it.
-	undone := s.Turn.Phase == Abandoned && len(s.Owed) == 0 && len(head.Responses()) >= len(s.Version.Doc().Responses())
+	unanswered := s.Version.Answer.Len() == 0 || len(s.Version.Snapshot.Unanswered()) > 0
+	undone := s.Turn.Phase == Abandoned && len(s.Owed) == 0 && unanswered && len(head.Responses()) >= len(s.Version.Doc().Responses())
 	return undone || s.Version.InHead || slices.ContainsFunc(s.Past.EarlierHeads(), s.has)
 }
 

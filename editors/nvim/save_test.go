@@ -73,13 +73,16 @@ func TestAutosave(t *testing.T) {
 func TestUnmodifiedBufferFollowsARebase(t *testing.T) {
 	p := newProject(t, start)
 	for n := range 20 {
-		p.put(document, strings.Replace(start, "Above.", fmt.Sprint("Commit ", n), 1))
+		p.put(document, strings.Replace(start, "Above.", fmt.Sprint("Commit ", n, strings.Repeat("\nMore.", n)), 1))
 		p.run("git", "commit", "-qam", "Edit")
 	}
 	e := p.open()
+	e.keys("GA")
+	e.lua("")
 	for range 5 {
 		p.run("git", "rebase", "-q", "--force-rebase", "HEAD~20")
 		eventually(t, "the last text", func() bool { return e.text() == p.file() })
+		e.expect(`vim.fn.getline(".")`, "Below.")
 	}
 }
 
@@ -136,4 +139,33 @@ func TestAutocommandThatChangesTheBufferAtEveryLoad(t *testing.T) {
 	e.keys("<F5>")
 	p.answer(e, heading+lines(1, 1))
 	same(t, "the buffer", e.text(), p.file())
+}
+
+func TestSecondWriteDuringAReloadKeepsTheCursor(t *testing.T) {
+	p := newProject(t, start)
+	e := p.open()
+	e.lua(`vim.api.nvim_create_autocmd("BufReadPost", { once = true, callback = function()
+		vim.fn.system({ "sed", "-i", [[s/^# Plan/&\n\nTwo\nmore/]], "plan.md" })
+	end })`)
+	e.write("GA")
+	p.put(document, strings.Replace(start, "Above.", "First.", 1))
+	e.shows("more")
+	e.write(" mine")
+	e.shows("Below. mine")
+}
+
+// The daemon asks for a reload, and by then the file is as it was, but for its time.
+func TestSaveAsksNothingAfterAChangeAndBack(t *testing.T) {
+	p := newProject(t, start)
+	e := p.open()
+	e.lua(`local mirror, text = require("docsync.attachment").of().mirror, ...
+		local reload = mirror.reload
+		mirror.reload = function(...)
+			mirror.reload, asked = nil, true
+			vim.fn.writefile(vim.split(text, "\n"), "plan.md", "b")
+			reload(...)
+		end`, start)
+	p.put(document, "Away.\n")
+	e.until("asked")
+	checkSave(p, e, "\n")
 }

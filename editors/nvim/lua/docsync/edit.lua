@@ -192,32 +192,14 @@ function M.apply(buf, edits, join)
   end)
 end
 
----Loads an unmodified buffer again, whatever Neovim thinks of its file.
+---Runs change, which loads the buffer, and keeps each cursor with its line. Neovim alone would keep the line's number,
+---and the next key would land in another line.
 ---@param buf integer
-function M.load_again(buf)
-  api.nvim_buf_call(buf, function()
-    vim.cmd("silent! edit")
-  end)
-end
-
----Reloads an unmodified buffer if its file has changed. Neovim alone would keep the cursor's line number, and the
----next key would land in another line.
----@param buf integer
-function M.reload(buf)
-  -- Git removes a file before it writes it. A load in that instant leaves the buffer empty, and :checktime would then
-  -- ask the person; or it fails, and leaves the buffer read-only. :edit mends both.
-  if api.nvim_buf_line_count(buf) == 1 and api.nvim_buf_get_lines(buf, 0, 1, true)[1] == "" then
-    return M.load_again(buf)
-  end
-  local readonly = vim.bo[buf].readonly
+---@param change fun()
+function M.keeping_cursors(buf, change)
   step(buf, false, function(cursors)
     local old = api.nvim_buf_get_lines(buf, 0, -1, true)
-    local autoread = api.nvim_get_option_value("autoread", { buf = buf })
-    vim.bo[buf].autoread = true
-    vim.cmd("silent! checktime " .. buf)
-    api.nvim_buf_call(buf, function()
-      vim.cmd(autoread == nil and "set autoread<" or autoread and "" or "setlocal noautoread")
-    end)
+    change()
     local new = api.nvim_buf_get_lines(buf, 0, -1, true)
 
     local diff = vim.text.diff or vim.diff ---@diagnostic disable-line: deprecated
@@ -229,9 +211,6 @@ function M.reload(buf)
       follow(cursors, first, vim.list_slice(old, from, from + removed - 1), vim.list_slice(new, to, to + added - 1))
     end
   end)
-  if vim.bo[buf].readonly and not readonly then
-    M.load_again(buf)
-  end
 end
 
 return M

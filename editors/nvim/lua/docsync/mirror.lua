@@ -4,6 +4,7 @@ local changes = require("docsync.changes")
 local edit = require("docsync.edit")
 local file = require("docsync.file")
 local moment = require("docsync.moment")
+local reload = require("docsync.reload")
 local show = require("docsync.show")
 
 local M = {}
@@ -179,12 +180,12 @@ function Mirror:refresh(done)
     return not behind() or moment.editable(buf)
   end, function()
     if behind() then
-      edit.reload(self.buf)
+      reload(self.buf)
       self.file = file.note(self.buf)
       -- Only once for one text, since an autocommand may change the buffer at every load.
       if self.file.foreign and self.file.foreign ~= self.insisted then
         self.insisted = self.file.foreign
-        edit.load_again(self.buf)
+        reload(self.buf, true)
       end
       self:report()
     end
@@ -197,7 +198,8 @@ end
 function Mirror:reload(done)
   self:report()
   if not self.stopped and not vim.bo[self.buf].modified then
-    self.file = file.note(self.buf)
+    local now = file.note(self.buf)
+    self.file = now.foreign and now or self.file -- else Neovim has yet to see the file's new time
   end
   self:refresh(done)
 end

@@ -327,6 +327,17 @@ func (s *simulation) unanswered() (lines text) {
 	return lines
 }
 
+// undoesOnlyAFailure reports whether an old copy has HEAD's boundary and every whole answer, as after a retry that failed.
+func (s *simulation) undoesOnlyAFailure() bool {
+	has := census(s.live.String())
+	for line := range census(s.state.Latest().Doc().Text()) {
+		if lastLine.MatchString(line) && has[line] == 0 {
+			return false
+		}
+	}
+	return s.state.Turn.Phase == Abandoned && s.parse(s.live).ID() == s.parse(s.branches[s.branch]).ID()
+}
+
 // takeTurn reports whether there was anything to answer.
 func (s *simulation) takeTurn(n int) bool {
 	id := fmt.Sprint("turn", n)
@@ -334,7 +345,9 @@ func (s *simulation) takeTurn(n int) bool {
 	wild := s.wild
 	s.wild = false // so that the baseline is the text that is checked below
 	child := s.chance(50)
+	harmless := s.stale && s.undoesOnlyAFailure()
 	change := s.insist(Preflight{ID: id, Child: child}).Change
+	s.stale = s.stale && !harmless
 	if s.wild = wild; s.stale {
 		s.fail("a turn opens on a text that has lost a response")
 	}

@@ -18,6 +18,7 @@ func under(t *testing.T, wrapper ...string) bool {
 	if os.Getenv(inside) != "" {
 		return true
 	}
+	needProgram(t, wrapper[0], "install util-linux")
 	if out, err := exec.Command(wrapper[0], append(wrapper[1:], "true")...).CombinedOutput(); err != nil {
 		t.Skipf("%s: %v: %s", wrapper[0], err, out)
 	}

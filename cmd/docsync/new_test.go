@@ -174,17 +174,23 @@ func TestACommitCheckEndsWithItsDaemon(t *testing.T) {
 	p.wantCount(p.git("rev-list", "--all"), "\n", 0)
 }
 
-func TestAnUnknownOutcomeInANewWorkTreeIsSettledFromTheOldOne(t *testing.T) {
-	t.Parallel()
-	p := withSetup(t, "")
+// killInFirstTurn kills a new work tree's daemon under its agent, and returns that work tree.
+func (p *project) killInFirstTurn() project {
 	p.script("sleep 600")
-	f := p.follow(append(keyedCreation, "--json")...)
+	f := p.follow(keyedCreation...)
 	p.awaitText(func() string { return p.noted("starts") }, "\n")
 	other := *p
 	other.dir += ".worktrees/topic"
 	other.kill()
 	f.result()
 	p.script("echo Answer.")
+	return other
+}
+
+func TestAnUnknownOutcomeInANewWorkTreeIsSettledFromTheOldOne(t *testing.T) {
+	t.Parallel()
+	p := withSetup(t, "")
+	other := p.killInFirstTurn()
 	for range 2 {
 		p.wantCount(p.must("", "recover").get("unknown.0.key"), "k", 1)
 		p.wantFailure(p.try("", keyedCreation...), "outcome_unknown", other.dir, "--outcome k`")
@@ -200,14 +206,7 @@ func TestAnUnknownOutcomeInANewWorkTreeIsSettledFromTheOldOne(t *testing.T) {
 func TestAVerdictCountsOnlyForTheQuestionThatWasAsked(t *testing.T) {
 	t.Parallel()
 	p := withSetup(t, "")
-	p.script("sleep 600")
-	f := p.follow(keyedCreation...)
-	p.awaitText(func() string { return p.noted("starts") }, "\n")
-	other := *p
-	other.dir += ".worktrees/topic"
-	other.kill()
-	f.result()
-	p.script("echo Answer.")
+	p.killInFirstTurn()
 	p.must("", "recover", "--outcome", "k", "--retry") // about how far the document has come
 	p.wantFailure(p.try("", keyedCreation...), "outcome_unknown", "what the agent had done")
 	p.wantStarts(1)

@@ -72,12 +72,7 @@ func (s *tmuxServer) wantOnce(text string) {
 // loseReply puts a tmux on the PATH that carries one stage out, and then fails without a word.
 func (s *tmuxServer) loseReply(phase string) {
 	pattern := map[string]string{"paste": "paste-buffer -p", "enter": "paste-buffer  -b"}[phase]
-	script := fmt.Sprintf("#!/bin/sh\ncase $* in *%q*) mkdir ~/lost 2>/dev/null && %q \"$@\" >/dev/null && exit 1; esac\nexec %[2]q \"$@\"", pattern, s.program)
-	// A file that is open for writing while another test forks cannot be run, so a process of its own writes it.
-	if err := s.command("sh", "-c", `mkdir ~/bin; printf '%s\n' "$0" >~/bin/tmux; chmod +x ~/bin/tmux`, script).Run(); err != nil {
-		s.t.Fatal(err)
-	}
-	s.env = append(s.env, "PATH="+filepath.Join(s.home, "bin")+":"+os.Getenv("PATH"))
+	s.putOnPath("tmux", fmt.Sprintf("case $* in *%q*) mkdir ~/lost 2>/dev/null && %q \"$@\" >/dev/null && exit 1; esac\nexec %[2]q \"$@\"", pattern, s.program))
 }
 
 func (s *tmuxServer) wantUnknown(r reply, phase string) (key string) {

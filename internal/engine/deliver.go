@@ -176,12 +176,14 @@ var errOvertaken = errors.New("earlier answers have joined the route")
 // inherit keeps the order when an address changes: what waits for the old one goes to the new one first.
 func (e *Engine) inherit(d store.Delivery, env []string) error {
 	queue, err := e.store.Deliveries()
+	checked := map[string]bool{} // each look reads the settings, and a target that is down has a long queue
 	for _, earlier := range queue {
 		if earlier.Key == d.Key {
 			break
-		} else if earlier.Document != d.Document || earlier.Claim == d.Claim {
+		} else if earlier.Document != d.Document || earlier.Claim == d.Claim || checked[earlier.Target] {
 			continue
 		}
+		checked[earlier.Target] = true
 		if _, heir, _ := e.target(earlier, env); heir == d.Target {
 			defer e.couriers.nudge(route{d.Document, earlier.Target})
 			return cmp.Or(e.store.MoveDeliveries(earlier, heir, string(deliver.Answered)), errOvertaken)

@@ -111,7 +111,7 @@ func (d *document) load(ctx context.Context) error {
 			d.engine.Log(d.path(), "displaced_save_kept", map[string]any{"file": kept})
 		}
 	}
-	if t := state.Turn; t.Active() && t.Child && !t.Final {
+	if t := state.Turn; t.AwaitsChild() {
 		_, err = d.step(ctx, &order{event: turn.Cut{Turn: t.ID, Why: errDaemonEnded()}, env: d.engine.env})
 	}
 	loaded := d.state

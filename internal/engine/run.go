@@ -119,7 +119,7 @@ func (r *request) overtaken(t turn.Turn) bool {
 
 // brokeOff reports whether a turn with no agent running lost its agent's work to a kill or a failing store.
 func brokeOff(t turn.Turn) bool {
-	return t.Cut != nil && (t.Cut.Phase == phaseAgent || t.Cut.Code == "failed") || t.Active() && t.Child && !t.Final
+	return t.Cut != nil && (t.Cut.Phase == phaseAgent || t.Cut.Code == "failed") || t.AwaitsChild()
 }
 
 // doubt keeps a repeated key from starting a second agent blindly: the first one's tools may have acted.
@@ -134,4 +134,4 @@ func (r *request) doubt(id string) error {
 }
 
 // orphaned reports whether a turn with no agent running waits for one's text, as when the store could not record its end.
-func orphaned(t turn.Turn) bool { return t.Phase == turn.Captured && t.Child && !t.Final }
+func orphaned(t turn.Turn) bool { return t.Phase == turn.Captured && t.AwaitsChild() }

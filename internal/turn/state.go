@@ -129,6 +129,9 @@ type Turn struct {
 // Active reports whether the turn is still to be written.
 func (t Turn) Active() bool { return t.Phase == Open || t.Phase == Captured }
 
+// AwaitsChild reports whether the daemon's own agent has yet to finish the turn's response.
+func (t Turn) AwaitsChild() bool { return t.Active() && t.Child && !t.Final }
+
 // Spill is a patch that goes to the end of the response, since its component could not take it.
 type Spill struct {
 	Patch   patch.Patch `json:"patch"`

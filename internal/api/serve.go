@@ -26,6 +26,12 @@ func Serve(ctx context.Context, e *engine.Engine, conn *ipc.Conn, env []string, 
 		}
 		e.Report(conn, name, buffer)
 		return struct{}{}, err
+	case "editor/layout":
+		var buffer ipc.Buffer
+		if err := Decode(params, &buffer); err != nil {
+			return nil, err
+		}
+		return e.Layout(conn, buffer)
 	case "doc/session-check", "doc/session_check":
 		name = "doc/check"
 	}

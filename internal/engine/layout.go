@@ -1,0 +1,22 @@
+package engine
+
+import (
+	"docsync/internal/errcode"
+	"docsync/internal/layout"
+	"docsync/ipc"
+)
+
+// Layout describes an editor's own buffer. It never waits for the document's lock.
+func (e *Engine) Layout(editor *ipc.Conn, b ipc.Buffer) (ipc.Layout, error) {
+	name, err := e.tree.Document(b.Path)
+	if err != nil {
+		return ipc.Layout{}, err
+	}
+	text, seq := e.documents.Live(name).Mirror(editor)
+	if text == nil {
+		return ipc.Layout{}, ipc.Errorf(errcode.BadRequest, "Send editor/open, and ask again.", "this editor does not have %s open", name)
+	}
+	result := layout.Of(text)
+	result.Seq = seq
+	return result, nil
+}

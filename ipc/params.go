@@ -66,4 +66,6 @@ type Params struct {
 	Default string `json:"default,omitempty"` // agents: the name to set as the user's default
 
 	Model string `json:"model,omitempty"` // run, retry: the agent's model, for this turn only
+
+	Adopt bool `json:"adopt,omitempty"` // new: make a conversation of the file that is there
 }

@@ -61,12 +61,16 @@ type TurnResult struct {
 	Conflicts  []Conflict `json:"conflicts"`       // patches that gave way to the person
 	Warnings   []Warning  `json:"warnings"`        // none of them undoes the turn
 	Usage      *Usage     `json:"usage,omitempty"` // if docsync's agent reported it
+	// Uncommitted says why no turn of this document is committed. Its code is no_repository, ignored or off.
+	Uncommitted *Warning `json:"uncommitted,omitempty"`
 }
 
 // NewResult answers "doc/new". With an agent and a prompt it holds the first turn's result.
 type NewResult struct {
 	Path string `json:"path"` // relative to the work tree, or absolute if it is in a new one
 	File string `json:"file"` // absolute
+	// Adopted says that the file was there already.
+	Adopted bool `json:"adopted,omitempty"`
 	TurnResult
 }
 

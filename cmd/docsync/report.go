@@ -33,7 +33,12 @@ func report(result any) error {
 func reportText(result any) {
 	switch r := result.(type) {
 	case *ipc.NewResult:
-		if say("made %s", r.Path); r.Turn != nil {
+		if r.Adopted {
+			say("%s is a conversation; type at its end", r.Path)
+		} else {
+			say("made %s", r.Path)
+		}
+		if r.Turn != nil {
 			reportText(&r.TurnResult)
 		}
 	case *ipc.PreflightResult:
@@ -50,7 +55,7 @@ func reportText(result any) {
 		if warn(r.Warnings); r.NoChanges {
 			say("nothing is new")
 		} else {
-			reportCommit(r.Commit, r.DriftBytes, "answered, with no commit")
+			reportCommit(r.Commit, r.DriftBytes, withoutCommit(r.Uncommitted))
 		}
 		if usage := words.Usage(r.Usage); usage != "" {
 			fmt.Fprintln(os.Stderr, "·", process.OneLine(usage))
@@ -114,6 +119,13 @@ func reportCommit(commit *string, drift int, otherwise string) {
 		otherwise += "; your other changes are left for the next turn"
 	}
 	say("%s", otherwise)
+}
+
+func withoutCommit(why *ipc.Warning) string {
+	if why == nil {
+		return "answered, with no commit"
+	}
+	return "answered, with no commit: " + why.Message
 }
 
 func reportRepairs(lines []ipc.Line) {

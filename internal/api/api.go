@@ -42,9 +42,9 @@ var file, anyFile = []string{"path"}, []string{"path?"}
 
 // Methods lists them all.
 var Methods = []Method{
-	method(Method{Command: "new", Args: file, Flags: []string{"title", "prompt", "agent", "worktree"}, Changes: true,
+	method(Method{Command: "new", Args: file, Flags: []string{"title", "prompt", "agent", "worktree", "adopt"}, Changes: true,
 		Summary: "Start a conversation in a new file",
-		Help:    "With an agent and a prompt, it also runs the first turn.",
+		Help:    "With an agent and a prompt, it also runs the first turn. With adopt, it adds frontmatter and an exchange to a file that exists, whose text stays and is no prompt.",
 		Example: `docsync new plan.md --prompt "Why is the build slow?" --agent claude`}, (*engine.Engine).New),
 	method(Method{Command: "run", Args: file, Flags: []string{"agent", "model", "fresh"}, Changes: true,
 		Summary: "Have an agent answer what you have typed",

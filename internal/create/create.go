@@ -45,7 +45,14 @@ func (cr *Creator) New(ctx context.Context, c request.Call) (result ipc.NewResul
 	if c.Path, err = cr.Desk.Tree.Document(c.Path); err != nil {
 		return result, err
 	}
-	a, err := cr.Desk.Book.Begin(ctx, c.IdempotencyKey, receipt.Hash("new", c.Path, c.Title, c.Prompt, c.Agent, c.Worktree))
+	if err := checkAdoption(c.Params); err != nil {
+		return result, err
+	}
+	method := "new"
+	if c.Adopt {
+		method = "adopt"
+	}
+	a, err := cr.Desk.Book.Begin(ctx, c.IdempotencyKey, receipt.Hash(method, c.Path, c.Title, c.Prompt, c.Agent, c.Worktree))
 	if err != nil {
 		return result, err
 	}
@@ -76,24 +83,32 @@ func (cr *Creator) New(ctx context.Context, c request.Call) (result ipc.NewResul
 
 // check validates a call before anything is made, and returns the document's text.
 func (cr *Creator) check(c request.Call, session string) (string, error) {
-	settings, err := cr.Desk.Tree.Settings(c.Env)
-	if err == nil && c.Agent != "" {
-		_, err = agent.Resolve(c.Agent, settings.Agents, c.Env)
-	}
-	if err != nil {
+	if err := cr.checkAgent(c); err != nil {
 		return "", err
 	}
 	return template(c.Params, session)
 }
 
+func (cr *Creator) checkAgent(c request.Call) error {
+	settings, err := cr.Desk.Tree.Settings(c.Env)
+	if err == nil && c.Agent != "" {
+		_, err = agent.Resolve(c.Agent, settings.Agents, c.Env)
+	}
+	return err
+}
+
 func (cr *Creator) here(ctx context.Context, c request.Call, a *receipt.Attempt) (result ipc.NewResult, err error) {
 	note := a.Creation()
 	note.Session = cmp.Or(note.Session, uuid.NewString())
-	if err := cr.makeFile(ctx, c, a, note); err != nil {
+	prepare := cr.makeFile
+	if c.Adopt {
+		prepare = cr.adoptFile
+	}
+	if err := prepare(ctx, c, a, note); err != nil {
 		return result, err
 	}
 	file := cr.Desk.Tree.Path(c.Path)
-	result = ipc.NewResult{Path: c.Path, File: file, TurnResult: ipc.TurnResult{Conflicts: []ipc.Conflict{}, Warnings: []ipc.Warning{}}}
+	result = ipc.NewResult{Path: c.Path, File: file, Adopted: c.Adopt, TurnResult: ipc.TurnResult{Conflicts: []ipc.Conflict{}, Warnings: []ipc.Warning{}}}
 	if c.Agent == "" || strings.TrimSpace(c.Prompt) == "" {
 		return result, nil
 	}
@@ -121,8 +136,11 @@ func (cr *Creator) makeFile(ctx context.Context, c request.Call, a *receipt.Atte
 	}
 	file := cr.Desk.Tree.Path(c.Path)
 	exists := paths.Exists(file)
-	sessionThere, _ := cr.Desk.Tree.Session(c.Path)
-	taken := ipc.Errorf(errcode.AlreadyExists, "Choose another name; `docsync run FILE` takes a turn in this one.", "%s exists already", c.Path)
+	sessionThere, isConversation := cr.Desk.Tree.Session(c.Path)
+	taken := ipc.Errorf(errcode.AlreadyExists, "Choose another name, or hold the conversation in this file: `docsync new FILE --adopt`.", "%s exists already", c.Path)
+	if isConversation {
+		taken.Hint = "Choose another name; `docsync run FILE` takes a turn in this one."
+	}
 	switch {
 	case note.Made && !exists:
 		return workspace.Gone(file)

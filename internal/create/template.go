@@ -20,11 +20,12 @@ var (
 	closingHashes = regexp.MustCompile(`(^| )(#+)$`)
 )
 
-const components = "<!-- agent:status -->\n<!-- /agent:status -->\n\n<!-- agent:exchange patch=append -->\n\n<!-- /agent:exchange -->\n"
+const components = "<!-- agent:status -->\n<!-- /agent:status -->\n\n" + turn.EmptyExchange
 
 // template returns a new document. Prettier leaves it as it is.
 func template(p ipc.Params, session string) (string, error) {
-	empty := patch.Parse(frontmatter(session, p.Agent) + "\n# " + heading(p) + "\n\n" + components)
+	frontmatter := "---\n" + strings.Join(fields(session, p.Agent), "\n") + "\n---\n"
+	empty := patch.Parse(frontmatter + "\n# " + heading(p) + "\n\n" + components)
 	plan, err := patch.PlanPatches(empty, empty, []patch.Patch{{Component: "exchange", Content: p.Prompt}}, "")
 	if err != nil {
 		return "", err
@@ -32,15 +33,16 @@ func template(p ipc.Params, session string) (string, error) {
 	return plan.Live.Text(), nil
 }
 
-func frontmatter(session, agent string) string {
-	fields := "agent_doc_session: " + session + "\nagent_doc_format: template\n"
+// fields returns the lines of a conversation's frontmatter.
+func fields(session, agent string) []string {
+	lines := []string{"agent_doc_session: " + session, "agent_doc_format: template"}
 	if plainName.MatchString(agent) {
-		fields += "agent: " + agent + "\n"
+		lines = append(lines, "agent: "+agent)
 	} else if agent != "" {
 		quoted, _ := json.Marshal(agent) // a string always can be
-		fields += "agent: " + string(quoted) + "\n"
+		lines = append(lines, "agent: "+string(quoted))
 	}
-	return "---\n" + fields + "---\n"
+	return lines
 }
 
 // heading returns the title, else the prompt's first words, else the file's name, as Markdown that shows just that.

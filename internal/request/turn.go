@@ -61,7 +61,10 @@ func (r *Request) Conclude(id string) (ipc.TurnResult, error) {
 	if err != nil {
 		return ipc.TurnResult{}, explainFailure(err, id, t.Phase)
 	}
-	return ipc.TurnResult{Turn: &id, Commit: Optional(t.Commit), DriftBytes: t.Drift, Conflicts: List(t.Conflicts), Warnings: List(t.Warnings)}, nil
+	return ipc.TurnResult{
+		Turn: &id, Commit: Optional(t.Commit), Uncommitted: r.whyUncommitted(t), DriftBytes: t.Drift,
+		Conflicts: List(t.Conflicts), Warnings: List(t.Warnings),
+	}, nil
 }
 
 func (r *Request) awaitWritten(id string) (turn.Turn, error) {

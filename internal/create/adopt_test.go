@@ -28,7 +28,7 @@ func TestAdoptingGoesThroughTheEditor(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t)
 	r.Write("doc.md", "# Notes\n\nSaved.\n")
-	buffer := r.OpenBuffer("editor")
+	buffer := r.OpenBuffer("editor").Connect()
 	buffer.TypeAbove("Saved.", "Unsaved.")
 	r.Must("new", ipc.Params{Path: "doc.md", Adopt: true})
 	if text := buffer.Text(); text != r.Read("doc.md") || !strings.Contains(text, "Unsaved.\nSaved.\n\n<!-- agent:exchange") {

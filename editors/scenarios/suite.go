@@ -1,0 +1,36 @@
+//go:build editors && unix
+
+package scenarios
+
+import (
+	"slices"
+	"testing"
+)
+
+type scenario struct {
+	name string
+	play func(s *scene)
+}
+
+// Suite runs the scenarios for one editor.
+type Suite struct {
+	// Program is the path of docsync.
+	Program string
+	// Env is added to the environment of every program.
+	Env []string
+	// Start installs the plugin, starts the editor in the repository with no file open, and has t.Cleanup end it.
+	Start func(t *testing.T, place *Place) Driver
+}
+
+// Run runs each scenario as a subtest. None relies on an earlier one, so -run can pick any.
+func (suite Suite) Run(t *testing.T) {
+	place := newPlace(t, suite.Program, suite.Env)
+	driver := suite.Start(t, place)
+	for _, scenario := range slices.Concat(streaming, commanding) {
+		t.Run(scenario.name, func(t *testing.T) {
+			s := newScene(t, place, driver, scenario.name+".md")
+			defer s.end()
+			scenario.play(s)
+		})
+	}
+}

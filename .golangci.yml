@@ -107,6 +107,11 @@ linters:
           list-mode: lax
           allow: [docsync/internal/process, docsync/ipc]
           deny: [{pkg: docsync/, desc: imports point down}]
+        layout:
+          files: ["**/internal/layout/*.go", "!$test"]
+          list-mode: lax
+          allow: [docsync/internal/process, docsync/internal/turn, docsync/ipc, docsync/patch]
+          deny: [{pkg: docsync/, desc: imports point down}]
         edit:
           files: ["**/internal/edit/*.go", "!$test"]
           list-mode: lax

@@ -57,7 +57,7 @@ func serveCommand() *cobra.Command {
 func stopCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "stop [FOLDER]", Short: "End the work tree's daemon", Example: "  docsync stop", Args: cobra.MaximumNArgs(1),
-		Long: "End the work tree's daemon.\n\nA running agent is cut short. Held writes and deliveries go on under the next daemon.",
+		Long: "End the work tree's daemon.\n\nA running agent is cut short. Answers and deliveries that wait go on under the next daemon.",
 		RunE: action(func(ctx context.Context, args []string) error {
 			tree, _, err := treeOf(ctx, args)
 			if err != nil {

@@ -101,7 +101,7 @@ func TestEditorThatWakesAfterItWasGivenUp(t *testing.T) {
 	e.resume()
 	e.notices("either save over the file or reload it")
 	e.keys(":silent write!<CR>")
-	e.notices("fallen back")
+	e.notices("answer is missing")
 	p.run(docsync, "recover", document)
 	for _, once := range []string{line(1), line(3), "And then?", "agent:boundary"} {
 		if strings.Count(e.text(), once) != 1 {

@@ -86,7 +86,7 @@ var Methods = []Method{
 		Help:    "That is each message, tool call and request, the plan and the usage.",
 		Example: "docsync show plan.md --json"}, (*engine.Engine).Show),
 	method(Method{Command: "read", Args: file, Flags: []string{"component"},
-		Summary: "Print the live text, unsaved typing included",
+		Summary: "Print the document, unsaved typing included",
 		Example: "docsync read plan.md --component status"}, (*engine.Engine).Read),
 	method(Method{Command: "diff", Args: file,
 		Summary: "Show what the next turn would see",

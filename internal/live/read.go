@@ -68,7 +68,7 @@ func (f *File) fillFromDisk(live *turn.Live) {
 		live.Typed = f.formerOwner.typedLines()
 	}
 	if w := f.lastWrite; w.diskErr != nil && time.Since(w.began) < failedWritePause {
-		live.Busy = turn.Held("Remove the cause; the write lands by itself.", "the file cannot be written: "+w.diskErr.Error())
+		live.Busy = turn.Held("Remove the cause; docsync then writes it by itself.", "the file cannot be written: "+w.diskErr.Error())
 	}
 }
 

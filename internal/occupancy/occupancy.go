@@ -37,7 +37,7 @@ const (
 	unseenMark = "unseen"
 )
 
-const afterHold = "A stored response or patch then lands by itself; repeat any other command."
+const afterHold = "An answer or patch that waits is then written by itself; repeat any other command."
 
 // Tree is a work tree. It is safe for concurrent use.
 type Tree struct {

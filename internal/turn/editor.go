@@ -37,7 +37,7 @@ func (s *step) awaitSave() verdict {
 	savedSinceWrite := s.Live.Saved && !s.fileIsAsBeforeWrite()
 	isSaved := s.Live.OnDisk || savedSinceWrite
 	if s.Live.hasEditor() && !isSaved {
-		v := hold(errAwaitingEditor("Save the document in the editor.", "the editor has not saved the write yet"))
+		v := hold(errAwaitingEditor("Save the document in the editor.", "the editor has not saved the new text yet"))
 		v.save = true
 		return v
 	}

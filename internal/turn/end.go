@@ -109,7 +109,7 @@ func (e Cancel) apply(s *step) verdict {
 		s.Pending = Pending{} // The person gives the write up, whatever became of it.
 	}
 	for _, job := range s.takeJobs(s.canBeCancelled) {
-		s.reportJob(job, ipc.Errorf(errcode.Cancelled, "Ask again with a new key.", "the write was cancelled"))
+		s.reportJob(job, ipc.Errorf(errcode.Cancelled, "Ask again with a new key.", "the change was cancelled before it was written"))
 	}
 	namesAnotherTurn := e.Turn != "" && e.Turn != s.Turn.ID
 	if namesAnotherTurn || !s.Turn.Active() {

@@ -36,7 +36,7 @@ func (e Recover) apply(s *step) verdict {
 		}
 	case elsewhere:
 		if s.writeWaits() {
-			return refuse(errOtherVersion("the write that waits belongs to another version of the document"))
+			return refuse(errOtherVersion("the text that waits to be written belongs to another version of the document"))
 		}
 	}
 	return s.acceptAsDone(e.Key)

@@ -38,10 +38,10 @@ func (s *step) settle() verdict {
 	}
 	switch outcome {
 	case InFlight:
-		return hold(errAwaitingEditor("Wake the editor if it is suspended.", "the editor has not answered the last patch"))
+		return hold(errAwaitingEditor("Wake the editor if it is suspended.", "the editor has not taken the new text yet"))
 	case Unsure:
 		e := ipc.Errorf(errcode.OutcomeUnknown, "Look at the document, then run `docsync recover --outcome "+s.Pending.ID+"` with --landed or --retry.",
-			"a write was interrupted, and the text has changed too much to tell whether it landed")
+			"docsync was interrupted while writing, and the text has changed too much to tell whether it finished")
 		e.Key = s.Pending.ID
 		return hold(e)
 	case Landed:

@@ -32,7 +32,7 @@ func refuse(cause error) verdict { return verdict{refusal: ipc.AsError(cause)} }
 func hold(cause error) verdict {
 	e := ipc.AsError(cause)
 	if e.Code != errcode.Held && e.Code != errcode.OutcomeUnknown {
-		e.Code, e.Message = errcode.Held, "the write is held ("+e.Code+"): "+e.Message
+		e.Code, e.Message = errcode.Held, "docsync waits to write ("+e.Code+"): "+e.Message
 	}
 	return verdict{hold: e}
 }
@@ -51,12 +51,12 @@ func errCommitting() *ipc.Error {
 }
 
 func errStreaming() *ipc.Error {
-	return Held("Wait for the rest of it, or end it with `docsync cancel FILE`.", "a response is still arriving")
+	return Held("Wait for the rest of it, or end it with `docsync cancel FILE`.", "an answer is still arriving")
 }
 
 func errFellBack() *ipc.Error {
 	return ipc.Errorf(errcode.UnsafeDrift, "`docsync recover FILE` puts the turn back; `docsync recover FILE --accept` takes the text as it is.",
-		"the text has fallen back to before the last response, as after a stale save")
+		"the last answer is missing from the text, as when an editor saves an older copy")
 }
 
 // errTurnsBranchLeft does not offer `recover`, which would copy the turn into this branch's conversation.

@@ -20,7 +20,7 @@ func (s *step) awaitWritable() verdict {
 			return hold(s.whyFellBack())
 		}
 		return hold(Held("Bring the newer text back (redo, `git stash pop`), or let `docsync recover FILE` do so; `docsync cancel FILE` gives up.",
-			"the text has fallen back to before the last write"))
+			"what docsync wrote last is missing from the text"))
 	case elsewhere:
 		return hold(errCheckedOut())
 	}

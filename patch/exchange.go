@@ -92,32 +92,3 @@ func (d *Document) endsResponse(i int) bool {
 func (d *Document) isUserHeading(i int) bool {
 	return d.Kind(i) == Heading && d.Words(i) == userHeading
 }
-
-// Pending returns the lines that the text itself shows to be unanswered: all
-// of an exchange without a response, else what follows the last boundary or,
-// with no components, the last "## User". It is false if the text cannot tell.
-func (d *Document) Pending() (Span, bool) {
-	body, hasExchange := d.Exchange()
-	responses := d.Responses()
-	if d.isInline() {
-		answeredTo := body.Start
-		if len(responses) > 0 {
-			answeredTo = responses[len(responses)-1].End
-		}
-		for i := body.End - 1; i >= answeredTo; i-- {
-			if d.isUserHeading(i) {
-				return Span{i + 1, body.End}, hasExchange
-			}
-		}
-		return Span{answeredTo, body.End}, hasExchange
-	}
-	if len(responses) == 0 {
-		return body, hasExchange
-	}
-	for _, b := range slices.Backward(d.boundaries) {
-		if body.Has(b.Line) {
-			return Span{b.Line + 1, body.End}, true
-		}
-	}
-	return Span{body.End, body.End}, false
-}

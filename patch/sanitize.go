@@ -85,8 +85,6 @@ func escapeLine(line string, inline bool) string {
 		return "&lt;" + line[1:]
 	case strings.HasPrefix(line, conflictEnd):
 		return "&gt;" + line[1:]
-	case strings.HasPrefix(line, "#") && strings.HasSuffix(trimmed, headSuffix):
-		return strings.TrimSuffix(trimmed, headSuffix)
 	case inline && (trimmed == userHeading || trimmed == assistantHeading):
 		return "#" + line
 	}

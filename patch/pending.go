@@ -12,13 +12,17 @@ const (
 )
 
 // Summary returns the lines that stand for archived turns, or none. They start at a
-// "### Session Summary" heading above the first response, and end like a response or at a
-// "## User" heading. A summary is neither a prompt nor one of the [Document.Responses].
+// "### Session Summary" heading above the first response, and end with the link to the archive.
+// agent-doc's have no such link, and end like a response or at a "## User" heading.
+// A summary is neither a prompt nor one of the [Document.Responses].
 func (d *Document) Summary() Span {
 	body, _ := d.Exchange()
 	for i := body.Start; i < body.End && !d.startsResponse(i); i++ {
 		if !d.startsSummary(i) {
 			continue
+		}
+		if link, found := d.archiveLinkBelow(i, body); found {
+			return Span{i, link + 1}
 		}
 		end := i + 1
 		for end < body.End && !d.endsResponse(end) && !d.isUserHeading(end) {

@@ -3,7 +3,7 @@ package patch
 // Turn is a prompt and the response to it.
 type Turn struct {
 	// Prompt is all the lines between the response before, or the start of the
-	// exchange, and this turn's response. It may hold blank lines, comments, a
+	// exchange below its summary, and this turn's response. It may hold blank lines, comments, a
 	// boundary and a "## User" heading, and it may be empty.
 	Prompt Span
 	// Response is one of [Document.Responses]. It is empty for the last turn.
@@ -18,7 +18,7 @@ func (d *Document) Turns() []Turn {
 	body, _ := d.Exchange()
 	responses := d.Responses()
 	turns := make([]Turn, 0, len(responses)+1)
-	start := body.Start
+	start := d.Summary().End
 	for _, response := range responses {
 		turns = append(turns, Turn{Prompt: Span{start, response.Start}, Response: response})
 		start = response.End

@@ -46,9 +46,6 @@ func promptsCutShort(doc *patch.Document, turns []patch.Turn) (prompts []patch.S
 	for _, turn := range turns[first:] {
 		prompts = append(prompts, turn.Prompt)
 	}
-	if first == 0 && len(prompts) > 0 {
-		prompts[0].Start = doc.Summary().End
-	}
 	return prompts
 }
 

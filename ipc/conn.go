@@ -29,7 +29,8 @@ import (
 // ctx ends when the connection does.
 //
 // Notifications, "hello" and the "editor/" methods are handled one at a time,
-// in order, and must not wait for the peer. Other requests run side by side.
+// in order, and must not wait for the peer. Other requests run side by side,
+// and so do "editor/paths" and "editor/quote".
 type Handler func(ctx context.Context, c *Conn, method string, params json.RawMessage) (any, error)
 
 // ErrClosed is the error of a call whose connection ended before the answer came,
@@ -206,7 +207,7 @@ func (c *Conn) read() {
 			c.deliver(m, fault)
 		case fault != nil:
 			_ = c.send(outgoing{ID: m.replyID(), Error: fault})
-		case m.ID == nil || m.Method == "hello" || strings.HasPrefix(m.Method, "editor/"):
+		case m.ID == nil || isAnsweredInOrder(m.Method):
 			c.answer(m)
 		default:
 			c.answering.Add(1)
@@ -216,6 +217,12 @@ func (c *Conn) read() {
 			})
 		}
 	}
+}
+
+// isAnsweredInOrder is false for the editor's requests that ask git, which must not hold up its keystrokes.
+func isAnsweredInOrder(method string) bool {
+	asksGit := method == "editor/paths" || method == "editor/quote"
+	return method == "hello" || strings.HasPrefix(method, "editor/") && !asksGit
 }
 
 func (c *Conn) deliver(m message, fault *wireError) {

@@ -32,6 +32,18 @@ func Serve(ctx context.Context, e *engine.Engine, conn *ipc.Conn, env []string, 
 			return nil, err
 		}
 		return e.Layout(conn, buffer)
+	case "editor/paths":
+		var p ipc.PathsParams
+		if err := Decode(params, &p); err != nil {
+			return nil, err
+		}
+		return e.Paths(ctx, env, p)
+	case "editor/quote":
+		var selection ipc.Selection
+		if err := Decode(params, &selection); err != nil {
+			return nil, err
+		}
+		return e.Quote(ctx, env, selection)
 	case "doc/session-check", "doc/session_check":
 		name = "doc/check"
 	}

@@ -12,6 +12,7 @@ import (
 	"docsync/internal/document"
 	"docsync/internal/history"
 	"docsync/internal/journal"
+	"docsync/internal/mention"
 	"docsync/internal/occupancy"
 	"docsync/internal/outbox"
 	"docsync/internal/pane"
@@ -40,6 +41,7 @@ type Engine struct {
 	runner    *runner.Runner
 	autorun   *autorun.Autorun
 	creator   *create.Creator
+	completer mention.Completer
 }
 
 // Call is a method's parameters with its caller.

@@ -109,8 +109,7 @@ func (t Tree) Document(path string) (string, error) {
 	if err != nil || !filepath.IsLocal(name) || tooDeep {
 		return bad("Use the daemon of the work tree that holds it: `docsync endpoint FILE`.", "leads outside "+t.Root)
 	}
-	inGit := slices.ContainsFunc(strings.Split(filepath.ToSlash(name), "/"), func(part string) bool { return strings.EqualFold(part, ".git") })
-	if inGit || t.isInGitFolder(full) {
+	if t.IsInternal(filepath.ToSlash(name)) {
 		return bad("Name a file in the work tree.", "is in git's own folder")
 	}
 	if !IsDocument(name) {
@@ -119,10 +118,8 @@ func (t Tree) Document(path string) (string, error) {
 	if !utf8.ValidString(name) {
 		return bad("Rename the file or its folder.", "leads to a name that is not UTF-8")
 	}
-	for dir := filepath.Dir(full); dir != t.Root && len(dir) > len(t.Root); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return bad("Use the daemon of that work tree: `docsync endpoint FILE`.", "belongs to the repository in "+dir)
-		}
+	if dir := t.InnerRepository(filepath.ToSlash(name)); dir != "" {
+		return bad("Use the daemon of that work tree: `docsync endpoint FILE`.", "belongs to the repository in "+dir)
 	}
 	return t.Listed(filepath.ToSlash(name)), nil
 }

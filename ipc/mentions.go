@@ -1,5 +1,12 @@
 package ipc
 
+// Mention is a file that a prompt points at, and that may be sent to an agent.
+type Mention struct {
+	Path  string  `json:"path"`            // relative to the work tree
+	Lines string  `json:"lines,omitempty"` // such as "10-30" or "12", counting from 1; absent for the whole file
+	Text  *string `json:"text"`            // null for an image, a binary file, and one that is too large
+}
+
 // PathsParams holds the parameters of "editor/paths".
 type PathsParams struct {
 	Path   string `json:"path"`   // the conversation

@@ -49,6 +49,7 @@ type PreflightResult struct {
 	Receipt
 	Turn *string `json:"turn"` // the id to respond to; null if nothing is new
 	Change
+	Mentions []Mention `json:"mentions,omitempty"` // the files that the prompts point at
 }
 
 // TurnResult answers "doc/respond", "doc/run" and "doc/retry".

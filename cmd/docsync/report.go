@@ -46,6 +46,7 @@ func reportText(result any) {
 			say("turn %s", *r.Turn)
 		}
 		reportText(&r.Change)
+		reportMentions(r.Mentions)
 	case *ipc.Change:
 		if warn(r.Warnings); r.NoChanges {
 			say("nothing is new")

@@ -9,6 +9,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 
 	"docsync/internal/errcode"
+	"docsync/internal/markup"
 	"docsync/internal/process"
 )
 
@@ -85,7 +86,7 @@ func (v *visit) take(r Request, isNew bool) (result Result, failure error) {
 	next, err := v.prepare(r, isNew)
 	if err == nil {
 		tell(v.answer, v.answer.observer.Model, statusLine(v.session.model()))
-		isAtRest, err = v.prompt(r.Brief, &next)
+		isAtRest, err = v.prompt(r, &next)
 	}
 	result.Session, failure = next, outcome(v.ctx, v.answer, err)
 	// After a failure the process goes too: it may hold on to the cause, such as an old login.
@@ -124,11 +125,14 @@ func (v *visit) leave() {
 }
 
 // prompt sends the turn and waits for its end. It reports whether the agent is then ready for another.
-func (v *visit) prompt(b Brief, next *Session) (isAtRest bool, err *Error) {
-	text := b.prompt(!next.LacksDocument, v.session.knowsRules)
+func (v *visit) prompt(r Request, next *Session) (isAtRest bool, err *Error) {
+	b := r.Brief
+	var told composed
 	isCommand := b.Command != "" && v.offered.includes(v.ctx, b.Command)
 	if isCommand {
-		text = b.Command
+		told = r.composeCommand(v.answer.observer)
+	} else {
+		told = r.compose(b.prompt(!next.LacksDocument, v.session.knowsRules), v.session.takes, v.answer.observer)
 	}
 	// Unless this turn is answered, the next one's diff starts from the same text, and would not take back what this one says.
 	next.LacksDocument = next.LacksDocument || b.Diff != "" || b.DeletedTurns > 0
@@ -139,13 +143,13 @@ func (v *visit) prompt(b Brief, next *Session) (isAtRest bool, err *Error) {
 	defer func() { v.session.cost, v.session.tokens = turn.totals() }()
 
 	replies := send[acp.PromptResponse](v.connection, acp.AgentMethodSessionPrompt,
-		acp.PromptRequest{SessionId: v.session.ID, Prompt: []acp.ContentBlock{acp.TextBlock(text)}})
+		acp.PromptRequest{SessionId: v.session.ID, Prompt: told.content()})
 	reply, err := await(v, acp.AgentMethodSessionPrompt, replies)
 	if v.ctx.Err() != nil {
 		return v.interrupt(turn, replies), interruption(v.ctx)
 	}
 	if isCommand {
-		turn.silentEnd = "*The agent has run* " + codeSpan(commandName(b.Command)) + "*, and said nothing.*"
+		turn.silentEnd = "*The agent has run* " + markup.CodeSpan(commandName(b.Command)) + "*, and said nothing.*"
 	}
 	if err = turn.conclude(reply, err); err == nil && !isCommand {
 		next.LacksDocument = false

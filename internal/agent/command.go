@@ -4,12 +4,15 @@ import (
 	"context"
 	"io"
 
+	"github.com/coder/acp-go-sdk"
+
 	"docsync/internal/errcode"
 	"docsync/internal/process"
 )
 
 // runCommand takes one turn with an agent of kind command.
 func runCommand(ctx context.Context, r Request, o Observer) error {
+	prompt := r.compose(r.Brief.prompt(false, false), acp.PromptCapabilities{}, o).text
 	p, err := r.start()
 	if err != nil {
 		return err
@@ -21,15 +24,15 @@ func runCommand(ctx context.Context, r Request, o Observer) error {
 	context.AfterFunc(ctx, p.end)
 
 	a := newAnswer(o, r.Limit, p.quiet)
-	failure := outcome(ctx, a, streamCommand(ctx, p, a, r.Brief))
+	failure := outcome(ctx, a, streamCommand(ctx, p, a, prompt))
 	p.end()
 	return explain(failure, p, r)
 }
 
-func streamCommand(ctx context.Context, p *running, a *answer, b Brief) *Error {
+func streamCommand(ctx context.Context, p *running, a *answer, prompt string) *Error {
 	go func() {
 		// An agent may answer without reading, so a broken pipe is no failure.
-		_, _ = io.WriteString(p.stdin, b.prompt(false, false))
+		_, _ = io.WriteString(p.stdin, prompt)
 		p.stdin.Close()
 	}()
 	go func() {

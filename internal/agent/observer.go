@@ -21,6 +21,8 @@ type Observer struct {
 	// Permit returns the ID of the option that the person chose. Anything else
 	// denies, as does a nil Permit. It must return once ctx is done.
 	Permit func(ctx context.Context, p Permission) (optionID string)
+	// OnlyPathSent reports an attachment whose content this agent cannot be given.
+	OnlyPathSent func(label, why string)
 
 	// The rest is only for kind acp.
 

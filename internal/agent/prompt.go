@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"docsync/internal/markup"
 	"docsync/internal/process"
 )
 
@@ -19,6 +20,7 @@ type Brief struct {
 	Diff         string
 	DeletedTurns int
 	Components   []Component // those that the agent may patch
+	Attachments  []Attachment
 }
 
 // A Prompt is something that the person has typed into the exchange.
@@ -58,7 +60,7 @@ func (b Brief) prompt(remembered, knowsRules bool) string {
 	for _, prompt := range b.Prompts {
 		fmt.Fprintf(&out, "❯ %s\n\n", prompt.Text)
 		if prompt.Below != "" {
-			fmt.Fprintf(&out, "(Typed earlier in the exchange, below the line %s.)\n\n", codeSpan(prompt.Below))
+			fmt.Fprintf(&out, "(Typed earlier in the exchange, below the line %s.)\n\n", markup.CodeSpan(prompt.Below))
 		}
 	}
 	if len(b.Prompts) == 0 {
@@ -119,29 +121,7 @@ func section(out *strings.Builder, title, language, body string) {
 	if body == "" {
 		return
 	}
-	fence := backticksFor(body, 3)
-	fmt.Fprintf(out, "\n%s\n\n%s%s\n%s\n%s\n", title, fence, language, strings.TrimSuffix(body, "\n"), fence)
-}
-
-// codeSpan returns one line as Markdown that shows it as it is.
-func codeSpan(line string) string {
-	ticks := backticksFor(line, 1)
-	if len(ticks) > 1 {
-		line = " " + line + " "
-	}
-	return ticks + line + ticks
-}
-
-// backticksFor returns a run of backticks that is longer than any in the text.
-func backticksFor(text string, least int) string {
-	longest, run := least-1, 0
-	for i := range len(text) {
-		if run++; text[i] != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	return strings.Repeat("`", longest+1)
+	fmt.Fprintf(out, "\n%s\n\n%s\n", title, markup.Fenced(language, body))
 }
 
 // Instruction tells an interactive agent, in one line, to take a turn.

@@ -33,6 +33,8 @@ type session struct {
 	sessionState
 	// knowsRules says that it has them as its system prompt.
 	knowsRules bool
+	// takes says what a prompt may hold besides text.
+	takes acp.PromptCapabilities
 	// chosen has the model and mode that have been set in this process.
 	chosen map[string]string
 	// hasGrant says that the person has allowed something for good. That can be a change of mode.
@@ -66,7 +68,7 @@ func (v *visit) open(r Request) (Session, *Error) {
 	}
 	v.dialect = dialectOf(hello.AgentInfo)
 	can := hello.AgentCapabilities
-	v.session = session{knowsRules: can.SessionCapabilities.SystemPrompt != nil, chosen: map[string]string{}}
+	v.session = session{knowsRules: can.SessionCapabilities.SystemPrompt != nil, takes: can.PromptCapabilities, chosen: map[string]string{}}
 	var rules *acp.SystemPrompt
 	if v.session.knowsRules {
 		rules = &acp.SystemPrompt{Mode: acp.SystemPromptModeAppend, Content: []acp.ContentBlock{acp.TextBlock(r.Brief.rules())}}

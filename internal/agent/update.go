@@ -11,6 +11,7 @@ import (
 	"github.com/coder/acp-go-sdk"
 
 	"docsync/internal/errcode"
+	"docsync/internal/markup"
 	"docsync/ipc"
 )
 
@@ -208,7 +209,7 @@ func (t *acpTurn) conclude(reply acp.PromptResponse, failure *Error) *Error {
 	}
 	stopped := reply.StopReason == acp.StopReasonEndTurn || reply.StopReason == acp.StopReasonCancelled
 	if stopped && t.denied != "" {
-		return t.messages.addWhole("*The agent stopped when you denied its request:* " + codeSpan(t.denied))
+		return t.messages.addWhole("*The agent stopped when you denied its request:* " + markup.CodeSpan(t.denied))
 	}
 	if reply.StopReason != acp.StopReasonEndTurn {
 		return fail(errcode.AgentFailed, runAgain, "the agent stopped before the end of its turn: %s", reply.StopReason)

@@ -21,6 +21,9 @@ func (e *Engine) Preflight(ctx context.Context, c Call) (result ipc.PreflightRes
 		result.Change, result.Turn = change, request.Optional(id)
 		return err
 	})
+	if err == nil {
+		err = e.addMentions(ctx, c, &result)
+	}
 	return result, err
 }
 

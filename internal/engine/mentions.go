@@ -3,11 +3,27 @@ package engine
 import (
 	"context"
 	"path/filepath"
+	"slices"
 
 	"docsync/internal/errcode"
 	"docsync/internal/mention"
 	"docsync/ipc"
 )
+
+// addMentions completes a preflight's result after that has been stored under its key, so that the store keeps no copy of the files.
+func (e *Engine) addMentions(ctx context.Context, c Call, result *ipc.PreflightResult) error {
+	if result.Turn == nil || !slices.ContainsFunc(result.Prompts, mention.MayBeIn) {
+		return nil
+	}
+	r, err := e.desk.Begin(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer r.End()
+	files, warnings := mention.Tree{Tree: e.tree, Env: c.Env}.ReadAsText(ctx, r.Path, r.Mentions(*result.Turn, result.Prompts))
+	result.Mentions, result.Warnings = files, append(result.Warnings, warnings...)
+	return nil
+}
 
 // Paths completes a path after an "@".
 func (e *Engine) Paths(ctx context.Context, env []string, p ipc.PathsParams) (result ipc.PathsResult, err error) {

@@ -16,8 +16,8 @@ import (
 
 // The most bytes that the mentions of one turn send.
 const (
-	MostText   = 1 << 20
-	MostImages = 5 << 20
+	mostText   = 1 << 20
+	mostImages = 5 << 20
 )
 
 // A pathOnly is why the agent is told where a file is, and gets nothing of its content.

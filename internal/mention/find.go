@@ -48,6 +48,9 @@ func Find(name string, doc *patch.Document, prompts []ipc.Line) (found []Mention
 	return found
 }
 
+// MayBeIn is false for most prompts that mention nothing, and costs next to nothing.
+func MayBeIn(prompt ipc.Line) bool { return strings.ContainsAny(prompt.Text, "@[") }
+
 // longestParagraph bounds, in bytes, what the inline parsers get at once. They take quadratic time on pasted logs.
 const longestParagraph = 16 << 10
 
@@ -57,7 +60,7 @@ const longestParagraph = 16 << 10
 func prose(doc *patch.Document, prompts []ipc.Line) string {
 	var out strings.Builder
 	for _, prompt := range prompts {
-		if !strings.ContainsAny(prompt.Text, "@[") {
+		if !MayBeIn(prompt) {
 			continue
 		}
 		visible := doc.Visible()

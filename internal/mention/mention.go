@@ -40,8 +40,8 @@ func (l Lines) String() string {
 	return fmt.Sprintf("%d-%d", l.First, l.Last)
 }
 
-// fragment returns the lines as the end of a link has them.
-func (l Lines) fragment() string {
+// Fragment returns the lines as the end of a link has them.
+func (l Lines) Fragment() string {
 	if l.areAll() {
 		return ""
 	}

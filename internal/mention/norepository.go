@@ -62,7 +62,7 @@ func (f ignoreFiles) of(folder string) gitignore.List {
 	f.read[folder] = nil
 	if file, err := f.tree.open(path.Join(folder, ".gitignore")); err == nil { // as in git, one that cannot be read has no patterns
 		defer file.Close()
-		text, _ := io.ReadAll(io.LimitReader(file, MostText))
+		text, _ := io.ReadAll(io.LimitReader(file, mostText))
 		f.read[folder] = gitignore.Parse(string(text))
 	}
 	return f.read[folder]

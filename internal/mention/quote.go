@@ -51,7 +51,7 @@ func (t Tree) wouldSend(ctx context.Context, document string, target Target, sel
 
 func link(document string, target Target) string {
 	relative, _ := filepath.Rel(filepath.FromSlash(path.Dir(document)), filepath.FromSlash(target.Path)) // both are below one root
-	return markup.Link(target.String(), filepath.ToSlash(relative), target.Lines.fragment())
+	return markup.Link(target.String(), filepath.ToSlash(relative), target.Lines.Fragment())
 }
 
 var isLanguage = regexp.MustCompile(`^[\w+#.-]{1,40}$`)

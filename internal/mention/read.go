@@ -35,7 +35,7 @@ type claim struct {
 func (t Tree) Read(ctx context.Context, document string, mentions []Mention) (files []File, warnings []ipc.Warning) {
 	claims := t.follow(document, mentions)
 	if len(claims) > mostMentions {
-		warnings = append(warnings, NotSent(claims[mostMentions].typed.String(), fmt.Sprintf("only a turn's first %d mentions count", mostMentions)))
+		warnings = append(warnings, notSent(claims[mostMentions].typed.String(), fmt.Sprintf("only a turn's first %d mentions count", mostMentions)))
 		claims = claims[:mostMentions]
 	}
 	var names []string
@@ -46,7 +46,7 @@ func (t Tree) Read(ctx context.Context, document string, mentions []Mention) (fi
 	}
 	verdicts := t.admit(ctx, names)
 
-	left := room{text: MostText, images: MostImages}
+	left := room{text: mostText, images: mostImages}
 	for _, c := range claims {
 		file, err := File{Target: c.real}, c.err
 		if err == nil {
@@ -63,10 +63,30 @@ func (t Tree) Read(ctx context.Context, document string, mentions []Mention) (fi
 			file.Withheld = err.Error()
 			files, warnings = append(files, file), append(warnings, OnlyPathSent(c.typed.String(), file.Withheld))
 		default:
-			warnings = append(warnings, NotSent(c.typed.String(), err.Error()))
+			warnings = append(warnings, notSent(c.typed.String(), err.Error()))
 		}
 	}
 	return files, warnings
+}
+
+// ReadAsText is Read for an agent that gets its turn from preflight, and so can be shown no image.
+func (t Tree) ReadAsText(ctx context.Context, document string, mentions []Mention) (texts []ipc.Mention, warnings []ipc.Warning) {
+	files, warnings := t.Read(ctx, document, mentions)
+	for _, file := range files {
+		text := ipc.Mention{Path: file.Path}
+		if !file.Lines.areAll() {
+			text.Lines = file.Lines.String()
+		}
+		switch {
+		case file.Withheld != "":
+		case file.ImageType != "":
+			warnings = append(warnings, OnlyPathSent(file.Path, "preflight gives an agent only text"))
+		default:
+			text.Text = &file.Text
+		}
+		texts = append(texts, text)
+	}
+	return texts, warnings
 }
 
 // follow leaves out repetitions, and the words after an "@" that were not meant as files. It stops after one claim too many.
@@ -133,8 +153,8 @@ func (t Tree) fill(ctx context.Context, file *File, left *room) error {
 	return err
 }
 
-// NotSent is the warning for a mention of which the agent gets nothing.
-func NotSent(what, why string) ipc.Warning {
+// notSent is the warning for a mention of which the agent gets nothing.
+func notSent(what, why string) ipc.Warning {
 	return ipc.Warning{Code: "mention_not_sent", Message: shown(what) + " was not sent: " + why}
 }
 

@@ -44,6 +44,7 @@ func (c *caller) launch(takeOut bool) (id string, running *run, err error) {
 
 	running = c.runner.newRun(c.Doc, id, chosen.name, c.Env)
 	running.retries = takeOut
+	running.mentions = c.Mentions(id, change.Prompts)
 	running.recorder.model(chosen.spec.Model)
 	if chosen.inPane() {
 		running.start(func() error { return running.tell(chosen.pane) })

@@ -14,6 +14,7 @@ import (
 
 // tell has an interactive agent take the turn, and waits until it has responded.
 func (r *run) tell(where agent.Pane) error {
+	r.warnOfMentions()
 	instruction := agent.Instruction(r.runner.Desk.Tree.Path(r.doc.Name()), r.turn)
 	if err := r.runner.Panes.Type(r.ctx, pane.Text{Pane: where, Env: r.env, Key: r.turn, Subject: "turn", Text: instruction}); err != nil {
 		return err

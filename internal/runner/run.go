@@ -11,6 +11,7 @@ import (
 
 	"docsync/internal/document"
 	"docsync/internal/errcode"
+	"docsync/internal/mention"
 	"docsync/internal/task"
 	"docsync/internal/turn"
 	"docsync/ipc"
@@ -23,6 +24,7 @@ type run struct {
 	turn, agent string
 	env         []string
 	retries     bool
+	mentions    []mention.Mention
 
 	ctx    context.Context
 	cancel context.CancelCauseFunc

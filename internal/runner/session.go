@@ -10,11 +10,12 @@ import (
 // runAgent gives the turn to the process that took the last one, if that is still alive, and keeps it for the next.
 func (r *run) runAgent(request agent.Request) error {
 	id := r.doc.ID()
+	request.Brief.Attachments = r.attachments()
 	request.Alive = r.runner.waiting.take(id)
 	witness := r.newWitness(request.Spec)
 	result, err := agent.Run(r.ctx, request, agent.Observer{
 		Text: r.write, Restart: r.rewind, Activity: r.report, Permit: witness.permit,
-		Notice: r.notice, Plan: r.plan, Usage: r.usage,
+		Notice: r.notice, Plan: r.plan, Usage: r.usage, OnlyPathSent: r.onlyPathSent,
 		Said: r.recorder.said, Model: r.recorder.model,
 		Session: func(s agent.Session) { r.noteSession(request.Resume, s) },
 		Tool: func(call agent.ToolCall) {

@@ -65,6 +65,51 @@ func Append(archive, entries string) string {
 	return archive + lineEnd + entries
 }
 
+// Remove takes back an [Append], if the archive still has the entries as they were. It
+// returns "" if only the header is left.
+func Remove(archive, entries string) (rest string, found bool) {
+	at := strings.LastIndex(archive, entries)
+	if at < 0 || entries == "" {
+		return archive, false
+	}
+	above := strings.TrimSuffix(strings.TrimSuffix(archive[:at], "\n"), "\r")
+	rest = above + archive[at+len(entries):]
+	if strings.TrimSpace(rest[len(headerForm.FindString(rest)):]) == "" {
+		return "", true
+	}
+	return rest, true
+}
+
+// Has reports whether an archive has some entries, whatever git has made of their line ends.
+func Has(archive, entries string) bool { return strings.Contains(withLF(archive), withLF(entries)) }
+
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+// Overlap returns how many bytes at the start of some entries are the archive's last entries already.
+// That is so when a compaction was taken back in the document alone, as by `git checkout`.
+func Overlap(archive, entries string) int {
+	_, old := Split(archive)
+	added := Entries(entries)
+	same := func(a, b string) bool { return withLF(a) == withLF(b) }
+	// A compaction starts at the top of the archive, or with the summary that it replaced.
+	for start := range old {
+		length := min(len(old)-start, len(added))
+		startsCompaction := start == 0 || strings.HasPrefix(old[start], "### Session Summary")
+		if !startsCompaction || !slices.EqualFunc(old[start:start+length], added[:length], same) {
+			continue
+		}
+		if length == len(added) {
+			return len(entries)
+		}
+		offset := 0
+		for _, entry := range added[:length] {
+			offset += strings.Index(entries[offset:], entry) + len(entry)
+		}
+		return offset + strings.Index(entries[offset:], added[length])
+	}
+	return 0
+}
+
 // Split takes an archive apart. Each entry is one summary or one turn, without the blank lines around
 // it. Appending the entries to the header gives the archive again, apart from those blank lines.
 func Split(archive string) (header string, entries []string) {
@@ -89,32 +134,55 @@ func Entries(text string) (entries []string) {
 
 // entryStarts lists the lines at which a summary or a turn begins.
 func entryStarts(doc *patch.Document) (starts []int) {
-	inSummary, answered := false, false
-	startsAnswer, startsPrompt := func(i int) bool { return strings.HasPrefix(doc.Words(i), "### Re:") }, doc.Marked
-	if isInline(doc) {
-		startsAnswer = func(i int) bool { return doc.Words(i) == "## Assistant" }
-		startsPrompt = func(i int) bool { return doc.Words(i) == "## User" }
-	}
+	inline, inSummary := isInline(doc), false
+	answer := -1 // the heading of the last answer since a summary
 	for i := range doc.Len() {
+		words := doc.Words(i)
 		switch {
 		case doc.Kind(i) == patch.Code:
-		case doc.Words(i) == "### Session Summary" && !inSummary:
+		case words == "### Session Summary" && !inSummary && (answer < 0 || linkFollows(doc, i)):
 			starts = append(starts, i)
-			inSummary, answered = true, false
+			inSummary, answer = true, -1
 		case inSummary && isLink(doc.Line(i)):
 			starts = append(starts, i+1)
 			inSummary = false
-		case startsAnswer(i):
-			if answered {
-				starts = append(starts, i)
-			}
-			inSummary, answered = false, true
-		case answered && startsPrompt(i):
+		case inline && words == "## User":
 			starts = append(starts, i)
-			answered = false
+			inSummary = false
+		case !inline && strings.HasPrefix(words, "### Re:"):
+			if answer >= 0 {
+				start, _ := PromptStart(doc, patch.Span{Start: answer, End: i})
+				starts = append(starts, start)
+			}
+			inSummary, answer = false, i
 		}
 	}
 	return starts
+}
+
+// linkFollows tells a summary's heading from one that an answer happens to have.
+func linkFollows(doc *patch.Document, heading int) bool {
+	for i := heading + 1; i < doc.Len() && !strings.HasPrefix(doc.Words(i), "### Re:"); i++ {
+		if isLink(doc.Line(i)) {
+			return true
+		}
+	}
+	return false
+}
+
+// PromptStart finds the prompt in the lines from one answer's heading up to the next. It starts at the
+// first mark below the last bare paragraph, since a mark above that is a reply inside the answer.
+// If there is no such mark, it returns the end of the lines and false.
+func PromptStart(doc *patch.Document, lines patch.Span) (start int, found bool) {
+	start = lines.End
+	for i := lines.End - 1; i > lines.Start; i-- {
+		if doc.Marked(i) {
+			start = i
+		} else if doc.Kind(i) == patch.Plain {
+			break
+		}
+	}
+	return start, start < lines.End
 }
 
 // isInline reports whether the turns stand under "## User" and "## Assistant", by the first heading of an answer.

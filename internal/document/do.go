@@ -50,7 +50,7 @@ func (d *Document) Do(ctx context.Context, o *Order) (fx turn.Effects, err error
 		defer d.mu.Unlock()
 		o.stateChanged = d.changed
 		if !o.BehindCommit { // such a step cannot tell what the document waits for
-			commitRefused := d.tending.refusals > 0 && d.state.Auto
+			commitRefused := d.tending.refusals > 0 && (d.state.Auto || d.state.Compacted)
 			d.waiting = stillWaiting(d.waiting, fx, err != nil || commitRefused)
 		}
 		return err
@@ -72,6 +72,10 @@ func (d *Document) run(ctx context.Context, o *Order) (turn.Effects, error) {
 		case fx.Write != nil:
 			s.file.Write(s.world.Live, fx.Write, func() bool { return turn.IsHeld(d.occupied(o.Env)) })
 			continue // the next step learns what became of it
+		case fx.Archive != nil:
+			if fx, err = d.writeArchive(s, o, fx.Archive); err == nil && fx.Hold == nil {
+				continue
+			}
 		case fx.Save && s.mustWait(): // only a stream's step gets this far
 			fx.Hold = s.occupied()
 		case fx.Save:
@@ -85,6 +89,16 @@ func (d *Document) run(ctx context.Context, o *Order) (turn.Effects, error) {
 		return fx, err
 	}
 	return turn.Effects{Hold: turn.Held("It goes on by itself once the file rests.", "the file keeps changing")}, nil
+}
+
+// writeArchive carries out a write to the archive, and reports a failure to the rules.
+func (d *Document) writeArchive(s *sight, o *Order, w *turn.ArchiveWrite) (turn.Effects, error) {
+	failure := d.services.Archives.Write(w)
+	if failure == nil {
+		return turn.Effects{}, nil
+	}
+	s.revision = d.revision
+	return d.apply(s, o, turn.ArchiveFailed{Err: ipc.AsError(failure)})
 }
 
 // decide takes one step on the order's event, as often as it is overtaken.

@@ -23,6 +23,8 @@ type Services struct {
 	Tasks   Tasks
 	// History returns a view of git for one step of the document with that name and state.
 	History func(ctx context.Context, env []string, name string, state turn.State) History
+	// Archives holds the turns that compactions have moved.
+	Archives Archives
 	// Occupied says which other program has the work tree, if one has. If the error is a hold, the
 	// client must wait. Any other is for a client inside that program's operation. It may be nil.
 	Occupied func(env []string, name string) *ipc.Error
@@ -78,6 +80,13 @@ type File interface {
 	Save() <-chan struct{}
 	Changed() <-chan struct{}
 	Show(ipc.Status)
+}
+
+// Archives is the archive files of the work tree, by name.
+type Archives interface {
+	Read(name string) turn.ArchiveFile
+	// Write changes nothing, and returns nil, if the file is no longer the one that was read.
+	Write(*turn.ArchiveWrite) error
 }
 
 // History is what git has of a document. Any method may be slow, so none is called under the document's lock.

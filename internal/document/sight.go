@@ -60,6 +60,7 @@ func (d *Document) look(ctx context.Context, env []string, overtaken *sight) (*s
 		live.Doc, live.Err = nil, s.occupied()
 	}
 	s.world = turn.World{Live: live, Past: s, NewID: d.services.NewID, Running: d.Agent() != nil, Committing: d.commit != nil}
+	s.world.Archive = func(name string) turn.ArchiveFile { return d.services.Archives.Read(name) }
 	return s, nil
 }
 

@@ -36,15 +36,21 @@ func (v *View) Commit(ctx context.Context, c *turn.Commit, stageOnly bool) (turn
 		}
 	}
 	guard := v.guardFromNow()
-	if err := v.check(ctx, c.Text.Text()); err != nil {
+	if err := v.check(ctx, v.name, c.Text.Text()); err != nil {
 		return turn.Closed{}, nil, err
 	}
+	archive, warnings, err := v.checkedArchive(ctx, c, stageOnly)
+	if err != nil {
+		return turn.Closed{}, nil, err
+	}
+	files := append(v.files(c), archive...)
 	if stageOnly {
-		return turn.Closed{Commit: c, Staged: true}, v.files(c), v.guardIndex()
+		return turn.Closed{Commit: c, Staged: true}, files, v.guardIndex()
 	}
 	ctx, cancel := context.WithTimeout(ctx, commitLimit)
 	defer cancel()
-	closed, err := v.commit(ctx, c, guard)
+	closed, err := v.commit(ctx, c, files, guard)
+	closed.Warnings = append(closed.Warnings, warnings...)
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		err = ipc.Errorf(errcode.Failed, "See what git's signer or filter waits for, then run `docsync commit FILE`.", "git did not finish the commit in %v", commitLimit)
 	}
@@ -97,23 +103,23 @@ func (v *View) fileIsHeads() bool {
 	return err == nil && text == head.Text()
 }
 
-func (v *View) check(ctx context.Context, text string) error {
+func (v *View) check(ctx context.Context, name, text string) error {
 	settings, err := v.settings()
 	if err != nil {
 		return err
 	}
 	for _, check := range settings.Checks() {
-		if err := v.runCheck(ctx, check, text); err != nil {
+		if err := v.runCheck(ctx, check, name, text); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (v *View) runCheck(ctx context.Context, check config.Check, text string) error {
+func (v *View) runCheck(ctx context.Context, check config.Check, name, text string) error {
 	ctx, cancel := context.WithTimeout(ctx, check.Timeout)
 	defer cancel()
-	env := append(slices.Clip(v.env), "DOCSYNC_PATH="+v.name)
+	env := append(slices.Clip(v.env), "DOCSYNC_PATH="+name)
 	err := process.Run(ctx, v.tree.Root, env, []byte(text), check.Command...)
 	switch {
 	case err == nil:
@@ -121,6 +127,10 @@ func (v *View) runCheck(ctx context.Context, check config.Check, text string) er
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return ipc.Errorf(errcode.CommitCheckFailed, "Correct commit_check or raise commit_check_timeout, then run `docsync commit FILE`.",
 			"commit_check did not finish in %v, and was ended", check.Timeout)
+	}
+	if name != v.name {
+		return ipc.Errorf(errcode.CommitCheckFailed, "Take what it objects to out of that file, or correct commit_check, then run `docsync commit FILE`.",
+			"commit_check refused the text of %s: %v", name, err)
 	}
 	const hint = "Take what it objects to out of the document, then run the next turn, which commits both; if that starts none, run `docsync recover FILE --accept`. " +
 		"If the check is at fault, correct commit_check and run `docsync commit FILE`."
@@ -136,14 +146,14 @@ func (v *View) files(c *turn.Commit) []ipc.File {
 	return files
 }
 
-func (v *View) commit(ctx context.Context, c *turn.Commit, guard func() error) (closed turn.Closed, err error) {
+func (v *View) commit(ctx context.Context, c *turn.Commit, files []ipc.File, guard func() error) (closed turn.Closed, err error) {
 	request, rev := gitclose.Commit{Message: c.Message(v.name, process.OneLine)}, "HEAD"
 	if c.Target == turn.Ref {
 		request.Ref, rev = v.ref(), v.ref()
 	} else {
 		request.Guard = guard
 	}
-	if request.Changes, err = v.changes(rev, v.files(c)); err != nil {
+	if request.Changes, err = v.changes(rev, files); err != nil {
 		return closed, err
 	}
 	if err := fault.At("commit"); err != nil {
@@ -161,6 +171,8 @@ func (v *View) commit(ctx context.Context, c *turn.Commit, guard func() error) (
 	if closed.ID == "" && len(c.Turns) > 0 {
 		// Git has the text already, perhaps from a commit made just before a crash. The turn is closed whether or not that is found.
 		closed.ID, _ = v.repo().FindTrailer(ctx, rev, turn.TurnTrailer, c.Turns[len(c.Turns)-1].ID)
+	} else if closed.ID == "" && c.Archive != nil && c.Boundary != "" {
+		closed.ID, _ = v.repo().FindTrailer(ctx, rev, turn.BoundaryTrailer, c.Boundary)
 	}
 	return closed, nil
 }
@@ -177,7 +189,7 @@ func (v *View) changes(rev string, files []ipc.File) (changes []gitclose.Change,
 		if file.Remove && base.Blob == "" {
 			continue
 		}
-		changes = append(changes, gitclose.Change{Path: file.Path, Content: file.Content, Remove: file.Remove, Base: &base.Version, Executable: executable})
+		changes = append(changes, gitclose.Change{Path: file.Path, Content: file.Content, Remove: file.Remove, Base: &base.Version, Executable: executable && file.Path == v.name})
 	}
 	return changes, nil
 }

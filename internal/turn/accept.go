@@ -32,6 +32,9 @@ func (Accept) apply(s *step) verdict {
 			s.acceptSilentEdits()
 		}
 	}
+	if v := s.tendArchive(); v.stops() {
+		return v
+	}
 	s.log("accepted", nil)
 	return goOn
 }

@@ -20,6 +20,9 @@ func (s *step) advance() verdict {
 	}
 	s.noticeSave()
 	s.takeInToolText()
+	if v := s.tendArchive(); v.stops() {
+		return v
+	}
 	if v := s.runJobs(); v.stops() {
 		return v
 	}

@@ -29,6 +29,7 @@ type Commit struct {
 	Boundary string
 	Turns    []Turn
 	Result   ipc.CommitResult
+	Archive  *ArchiveCommit // nil unless a compaction, or its undo, is part of the commit
 
 	from State // as Closeout left it
 }
@@ -102,6 +103,7 @@ func (e Closeout) commit(s *step, live repair.Repaired) verdict {
 		Boundary: snapshot.Document().ID(),
 		Turns:    s.Owed,
 		Result:   ipc.CommitResult{Repaired: s.Repairs, SnapshotUpdated: updated, DriftBytes: snapshot.Drift(live.Document())},
+		Archive:  s.archiveCommit(),
 		from:     s.State,
 	}
 	if target == Branch || e.StageOnly {
@@ -111,7 +113,7 @@ func (e Closeout) commit(s *step, live repair.Repaired) verdict {
 		return refuse(ipc.Errorf(errcode.BrokenMarkers, "Commit the file yourself, or run the next turn.",
 			"an edit that was committed during the turn cannot be kept without breaking the markers"))
 	}
-	hasChanged := s.Dirty || len(s.Owed) > 0
+	hasChanged := s.Dirty || len(s.Owed) > 0 || c.Archive != nil
 	isDue := hasChanged || c.New || s.RenamedFrom != ""
 	if isDue && reachesGit {
 		s.fx.Commit = c
@@ -165,6 +167,7 @@ func (e Closed) apply(s *step) verdict {
 			s.Version.Synced, s.Version.InHead = s.Version.Doc(), true
 		}
 		s.RenamedFrom = ""
+		s.noteArchiveCommitted(e)
 		s.finishOwed(e.ID, result.DriftBytes, warnings)
 	}
 	s.keep(Kept{Version: s.Version})
@@ -184,6 +187,7 @@ func (s *step) finishOwed(commit string, drift int, warnings []ipc.Warning) {
 		}
 	}
 	s.Owed, s.Dirty, s.Auto = nil, false, false
+	s.Compacted = false
 }
 
 // noticeCommit ends the written turns if the person has committed them.

@@ -19,6 +19,8 @@ type Effects struct {
 
 	// Write is to be carried out, and the event given again.
 	Write *Write
+	// Archive is to be carried out likewise. A failure is reported with [ArchiveFailed].
+	Archive *ArchiveWrite
 	// Save asks the editor to save.
 	Save bool
 	// Commit is to be carried out and reported with [Closed].
@@ -33,6 +35,8 @@ type Effects struct {
 	Opened   string            // from Preflight: the open turn, if there is one
 	Closeout *ipc.CommitResult // from Closeout and Closed
 	Repaired []ipc.Line        // from Repair
+	Movable  *Movable          // from PlanCompaction
+	Forked   *Forked           // from Fork
 	// Replayed says that the response had been captured before.
 	Replayed bool
 }

@@ -7,7 +7,7 @@ import (
 	"docsync/ipc"
 )
 
-// A job is queued by [Patch], [Retry], [PutBack] or [Recover], and ends in exactly one
+// A job is queued by [Patch], [Retry], [Compact], [PutBack] or [Recover], and ends in exactly one
 // [Done]: when the file holds its write, when it proves impossible, at [Cancel],
 // or when the document stops being the conversation that it was asked about.
 
@@ -41,6 +41,8 @@ func (s *step) runJob(job Job) verdict {
 		return s.runRestore(job)
 	case jobTyping:
 		return s.runPutBack(job)
+	case jobCompact:
+		return s.runCompact(job)
 	case jobRetry:
 		return s.runRetry(job)
 	}

@@ -99,6 +99,7 @@ func (s *step) goBack() {
 		s.firstContact(nil)
 	}
 	s.Version.Synced, s.Jobs = synced, patches
+	s.noteCompactionUndone()
 	s.log("went_back", map[string]any{"boundary": doc.ID()})
 }
 

@@ -50,6 +50,9 @@ func (c *Commit) agents() (names []string) {
 // topic returns the last turn's topic, unless it has a word that the committed text lacks. The
 // person may have taken that word out because commit_check refused it, so it must not reach git.
 func (c *Commit) topic(oneLine func(string) string) string {
+	if len(c.Turns) == 0 && c.Archive != nil && c.Archive.of.Moved {
+		return "compact"
+	}
 	if len(c.Turns) == 0 {
 		return plainTopic
 	}

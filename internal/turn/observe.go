@@ -39,5 +39,5 @@ func (Observe) apply(s *step) verdict {
 	if s.Stage() != StageStreaming {
 		s.goBack()
 	}
-	return goOn
+	return s.tendArchive()
 }

@@ -46,6 +46,9 @@ func (s *step) namesAnotherSession(doc *patch.Document) bool {
 
 // placeByTurns places a text that has no boundary, by the turns that it holds.
 func (s *step) placeByTurns(doc *patch.Document) place {
+	if at := s.placeByCompaction(doc); at != current {
+		return at
+	}
 	latest := s.Latest()
 	if latest.hasAnswer() && !latest.answerIsIn(doc) {
 		return fellBack

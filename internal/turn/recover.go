@@ -80,6 +80,7 @@ func (s *step) restore(job string) verdict {
 		return v
 	}
 
+	s.doubtArchive()
 	target := s.restoreTarget()
 	edits := restoration(s.restoreBase(), target, live)
 	result := live.Apply(edits)

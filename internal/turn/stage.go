@@ -26,7 +26,7 @@ const (
 	StageCancelling Stage = "cancelling"
 	// StageAwaitingSave has the last batch in an editor, and waits for the file to hold it.
 	StageAwaitingSave Stage = "awaiting the editor's save"
-	// StageClosingOut has written turns, and commits them by itself.
+	// StageClosingOut has written turns or a compaction, and commits them by itself.
 	StageClosingOut Stage = "closing out"
 	// StageAwaitingCommit has written turns, whose commit is left to the person.
 	StageAwaitingCommit Stage = "awaiting a commit"
@@ -43,6 +43,8 @@ func (s State) Stage() Stage {
 		return StageClosingOut
 	case len(s.Owed) > 0:
 		return StageAwaitingCommit
+	case s.Compacted:
+		return StageClosingOut
 	case s.Version.IsZero():
 		return StageUnseen
 	}

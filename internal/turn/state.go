@@ -53,6 +53,8 @@ type State struct {
 	Encoding    patch.Encoding `json:"encoding,omitempty"`
 	// ToolText is what the latest turn's tools changed in the document, until the snapshot has it.
 	ToolText toolText `json:"tool_text,omitempty"`
+	// Archiving is the last compaction, if there has been one.
+	Archiving Archiving `json:"archiving,omitzero"`
 }
 
 // Ledger is the part of the state that a write changes, all at once, when it lands.
@@ -89,6 +91,8 @@ type Ledger struct {
 	Repairs []ipc.Line `json:"repairs,omitempty"` // removed, and not yet shown to anyone
 	// Repaired says that a repair has happened since the last closeout.
 	Repaired bool `json:"repaired,omitempty"`
+	// Compacted says that a compaction waits for closeout, which then comes by itself.
+	Compacted bool `json:"compacted,omitempty"`
 }
 
 // Session names a conversation that an agent can resume.
@@ -157,6 +161,8 @@ type Job struct {
 	Seen *patch.Document `json:"-"`
 	// Target identifies the response that a retry is to take out.
 	Target string `json:"target,omitempty"`
+	// Compact is what a compaction was asked to do.
+	Compact *Compact `json:"compact,omitempty"`
 	// Applied says that the job is done but for the editor's save.
 	Applied bool `json:"landed,omitempty"`
 
@@ -190,7 +196,7 @@ func (p Pending) IsZero() bool { return p.ID == "" }
 
 // Texts names the state's texts, which are stored apart from its JSON.
 func (s *State) Texts() (map[string]**patch.Document, map[string]*snapshot.Snapshot) {
-	docs := map[string]**patch.Document{"from": &s.Pending.From}
+	docs := map[string]**patch.Document{"from": &s.Pending.From, "archiving": &s.Archiving.Text}
 	snapshots := map[string]*snapshot.Snapshot{}
 	for prefix, l := range map[string]*Ledger{"": &s.Ledger, "next.": &s.Pending.Next} {
 		docs[prefix+"known"] = &l.Known

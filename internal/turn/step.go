@@ -25,6 +25,7 @@ func Step(state State, world World, event Event) (State, Effects) {
 		v = event.apply(s)
 	}
 	s.fx.Write, s.fx.Save, s.fx.Hold, s.fx.Err = v.write, v.save, v.hold, v.refusal
+	s.fx.Archive = v.archive
 	return s.State, s.fx
 }
 

@@ -11,6 +11,7 @@ import (
 // write, a hold or a refusal. The event's verdict becomes part of the [Effects].
 type verdict struct {
 	write   *Write
+	archive *ArchiveWrite
 	hold    *ipc.Error
 	save    bool // with hold: the editor is to be asked to save
 	refusal *ipc.Error

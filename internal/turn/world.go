@@ -85,6 +85,8 @@ const (
 type World struct {
 	Live Live
 	Past Past
+	// Archive reads the archive that has a name.
+	Archive func(name string) ArchiveFile
 	// NewID returns 8 hex digits that it has not returned before.
 	NewID func() string
 	// Running says that docsync is running an agent on the open turn.

@@ -10,8 +10,8 @@ import (
 
 var listOrQuote = regexp.MustCompile(`^(?:\s*(?:>|[-+*](?:\s|$)|\d{1,9}[.)](?:\s|$)))+`)
 
-// gist is a line less everything that a formatter may change. Two lines with
-// one gist say the same. A line with an empty gist says nothing.
+// gist is a line less what formatters commonly change, by which the line is found again. A line with an
+// empty gist says nothing. Whether two texts say the same is for the parser to tell: see [Alignment.Parsed].
 func (d *Document) gist(i int) string {
 	line, kind := d.Words(i), d.Kind(i)
 	switch {

@@ -8,7 +8,8 @@ import (
 	"docsync/repair"
 )
 
-// Prompt is a run of new lines in the exchange, without marks and comments.
+// Prompt is a run of new lines in the exchange, without marks and comments. For a reply
+// that was added to a line of a response, it is only the words that were added.
 type Prompt struct {
 	Line int    // where it starts in the live text, counting from 1
 	Text string // its lines, joined by "\n"
@@ -25,10 +26,16 @@ type Baseline struct {
 	// Diff is unified, by line, against the snapshot less its unanswered lines.
 	// It is "" unless Changed.
 	Diff string
+	// InResponse lists, in order, the unanswered lines that stand inside a response or share a line with its words.
+	// They must get no mark, which would claim the agent's words or end the response there.
+	InResponse []int
+	// Stray is the lines of a prompt that was typed just below the exchange's closing marker, if
+	// nothing else has changed. They are among the Prompts, and belong above the marker.
+	Stray patch.Span
 }
 
 // Baseline compares the live text with the snapshot. Comments, blank lines, the frontmatter,
-// deleting whole turns and what a formatter changes start no turn.
+// deleting whole turns and whatever leaves the parsed text the same start no turn.
 //
 // asked lists, in order, lines of the snapshot that are known to be prompts.
 // One without a mark would otherwise pass for the end of the response above it.
@@ -46,66 +53,12 @@ func (s Snapshot) Baseline(live repair.Repaired, asked []int) Baseline {
 		b.Changed = !s.lostOnlyWholeTurns(doc)
 	}
 	if b.Changed {
-		b.Prompts, b.Diff = b.Draft.prompts(), s.diff(doc)
+		b.InResponse, b.Stray = c.insideAnswers(doc, b.Draft.unanswered), c.belowExchange()
+		body, _ := doc.Exchange()
+		body.End = max(body.End, b.Stray.End)
+		b.Prompts, b.Diff = b.Draft.prompts(body, c.replies), s.diff(doc)
 	}
 	return b
-}
-
-// A comparison is how the visible words of a live text differ from the snapshot's.
-type comparison struct {
-	unanswered []bool // for each live line
-	gained     bool   // a line is new or reworded
-	deleted    bool   // a line is gone, with nothing in its place
-}
-
-func (s Snapshot) compare(doc *patch.Document, asked []int) comparison {
-	visible := doc.Visible()
-	align := patch.Align(s.doc.Visible(), visible)
-	c := comparison{unanswered: make([]bool, doc.Len())}
-	for _, i := range s.unanswered {
-		if j, kept := align.Line(i); kept {
-			c.unanswered[j] = true
-		}
-	}
-	responses := s.doc.Responses()
-	for _, run := range align.Runs() {
-		run.Old, run.New = belowFrontmatter(s.doc, run.Old), belowFrontmatter(doc, run.New)
-		if run.Old.Len()+run.New.Len() == 0 || run.Format && !s.hasUnanswered(run.Old) {
-			continue
-		}
-		if run.New.Len() == 0 {
-			c.deleted = true
-		}
-		// A line that replaces one of a response is a correction, and not a prompt.
-		corrections := s.countResponseLines(run.Old, responses, asked)
-		for j := run.New.Start; j < run.New.End; j++ {
-			if visible.Words(j) != "" {
-				c.gained = true
-				c.unanswered[j] = corrections <= 0
-				corrections--
-			}
-		}
-	}
-	return c
-}
-
-func belowFrontmatter(doc *patch.Document, lines patch.Span) patch.Span {
-	for lines.Len() > 0 && doc.Kind(lines.Start) == patch.Frontmatter {
-		lines.Start++
-	}
-	return lines
-}
-
-// countResponseLines counts the lines of a span that hold words of a response.
-func (s Snapshot) countResponseLines(lines patch.Span, responses []patch.Span, asked []int) (count int) {
-	for i := lines.Start; i < lines.End; i++ {
-		_, wasAsked := slices.BinarySearch(asked, i)
-		isPrompt := wasAsked || s.isUnanswered(i)
-		if !isPrompt && s.doc.Visible().Words(i) != "" && within(responses, i) {
-			count++
-		}
-	}
-	return count
 }
 
 func (s Snapshot) hasUnanswered(lines patch.Span) bool {
@@ -123,27 +76,31 @@ func within(spans []patch.Span, line int) bool {
 	return n < len(spans) && spans[n].Has(line)
 }
 
-// prompts returns the unanswered lines of the exchange, joined where only blank lines part them.
-func (s Snapshot) prompts() []Prompt {
+// prompts returns the unanswered lines of a span, joined where only blank lines part them.
+// Of the lines that a reply shares with a response, it returns only the reply.
+func (s Snapshot) prompts(body patch.Span, replies []reply) []Prompt {
 	d := s.doc.Visible()
-	body, _ := d.Exchange()
-	continues := func(line, next int) bool {
-		return body.Has(next) && d.Trim(patch.Span{Start: line + 1, End: next}).Len() == 0
+	prompts, replied := []Prompt{}, []patch.Span{}
+	for _, r := range replies {
+		prompts, replied = append(prompts, Prompt{r.lines.Start + 1, r.text}), append(replied, r.lines)
 	}
-	prompts := []Prompt{}
-	for n := 0; n < len(s.unanswered); n++ {
-		first := s.unanswered[n]
-		if !body.Has(first) {
-			continue
-		}
-		for n+1 < len(s.unanswered) && continues(s.unanswered[n], s.unanswered[n+1]) {
+	waiting := slices.DeleteFunc(slices.Clone(s.unanswered), func(line int) bool { return !body.Has(line) || within(replied, line) })
+	for n := 0; n < len(waiting); n++ {
+		first := waiting[n]
+		for n+1 < len(waiting) && d.Trim(patch.Span{Start: waiting[n] + 1, End: waiting[n+1]}).Len() == 0 {
 			n++
 		}
-		var lines []string
-		for i := first; i <= s.unanswered[n]; i++ {
-			lines = append(lines, d.Words(i))
-		}
-		prompts = append(prompts, Prompt{first + 1, strings.Join(lines, "\n")})
+		prompts = append(prompts, Prompt{first + 1, linesOf(d, patch.Span{Start: first, End: waiting[n] + 1})})
 	}
+	slices.SortStableFunc(prompts, func(a, b Prompt) int { return a.Line - b.Line })
 	return prompts
+}
+
+// linesOf joins the words of some lines, as in a [Prompt].
+func linesOf(d *patch.Document, s patch.Span) string {
+	lines := make([]string, 0, s.Len())
+	for i := s.Start; i < s.End; i++ {
+		lines = append(lines, d.Words(i))
+	}
+	return strings.Join(lines, "\n")
 }

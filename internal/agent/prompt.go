@@ -28,6 +28,8 @@ type Prompt struct {
 	Text string
 	// Below is the line above it, unless it is at the end of the exchange.
 	Below string
+	// Passage is the part of an earlier answer after which it was typed, if it is inside one.
+	Passage string
 }
 
 // A Component is a named part of the document. Its Mode is replace, append or prepend.
@@ -59,7 +61,9 @@ func (b Brief) prompt(remembered, knowsRules bool) string {
 	var out strings.Builder
 	for _, prompt := range b.Prompts {
 		fmt.Fprintf(&out, "❯ %s\n\n", prompt.Text)
-		if prompt.Below != "" {
+		if prompt.Passage != "" {
+			fmt.Fprintf(&out, "(Typed inside an earlier answer of yours, as a reply to this passage.)\n\n%s\n\n", markup.Fenced("markdown", prompt.Passage))
+		} else if prompt.Below != "" {
 			fmt.Fprintf(&out, "(Typed earlier in the exchange, below the line %s.)\n\n", markup.CodeSpan(prompt.Below))
 		}
 	}

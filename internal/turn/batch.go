@@ -92,7 +92,7 @@ func wholeLines(text string) string { return text[:strings.LastIndexByte(text, '
 // planBatch works out a batch on next's draft. Patches that cannot be applied are
 // spilled into next, and the last batch, which shows them, is planned again to match.
 func (s *step) planBatch(batch patch.Write, next *Ledger) (patch.Plan, error) {
-	batch.Shown, batch.Prompts = next.Draft.Answer, next.Draft.Snapshot.Unanswered()
+	batch.Shown, batch.Prompts = next.Draft.Answer, s.linesToMark(next.Draft)
 	isLast := s.Turn.Final
 	if isLast {
 		batch.Notes = s.closingNotes(batch.Text, *next)

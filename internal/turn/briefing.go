@@ -12,7 +12,7 @@ import (
 )
 
 // A Briefing is the open turn as docsync tells it to an agent that it runs. Nothing is in two of its parts,
-// except that Document shows the result of Diff.
+// except that Document shows the result of Diff, and both have a reply that shares a response's line.
 type Briefing struct {
 	Prompts []Prompt
 	// Document is the text without its comments and the prompts.
@@ -27,18 +27,23 @@ type Prompt struct {
 	Text string
 	// Below is the line above a prompt that was typed among the earlier turns. It is "" for one at the end.
 	Below string
+	// Passage is what a reply inside a response follows: a paragraph or a list item, up to the reply.
+	Passage string
 }
 
 // Briefing words the open turn, whose preflight found these prompts. There must be a draft.
 func (s State) Briefing(prompts []ipc.Line) Briefing {
 	var b Briefing
 	draft := s.Draft.Doc()
+	responses := draft.Responses()
 	var cuts []patch.Edit
 	for _, prompt := range prompts {
 		lines := linesOfPrompt(prompt)
-		cuts = append(cuts, cutWithBlanksBelow(draft, lines))
+		if !sharesItsLine(draft, prompt) {
+			cuts = append(cuts, cutWithBlanksBelow(draft, lines))
+		}
 		if text := WithoutSend(prompt.Text); text != "" {
-			b.Prompts = append(b.Prompts, Prompt{Text: text, Below: placeAmongTurns(draft, lines)})
+			b.Prompts = append(b.Prompts, Prompt{Text: text, Below: placeAmongTurns(draft, lines), Passage: passageOf(draft, responses, prompt)})
 		}
 	}
 	rest := draft.Apply(cuts)

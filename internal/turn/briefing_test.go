@@ -31,7 +31,7 @@ func TestBriefing(t *testing.T) {
 		"with /send":               {ask: "How hot? /send", prompts: asked},
 		"only /send":               {edits: []string{"Idle.", "Busy."}, ask: "/send", changed: []string{"-Idle.", "+Busy."}},
 		"a question and an edit":   {edits: []string{"Idle.", "Busy."}, ask: "How hot?", prompts: asked, changed: []string{"-Idle.", "+Busy."}},
-		"a question among turns":   {edits: []string{"Fan.\n", "Fan.\n\nHow hot?\n"}, prompts: []Prompt{{"How hot?", "Fan."}}},
+		"a question among turns":   {edits: []string{"Fan.\n", "Fan.\n\nHow hot?\n"}, prompts: []Prompt{{Text: "How hot?", Below: "Fan."}}},
 		"a deleted turn":           {edits: []string{first, ""}, ask: "How hot?", prompts: asked, deleted: 1},
 		"all turns deleted":        {edits: []string{first, "", second, ""}, ask: "How hot?", prompts: asked, deleted: 2},
 		"a deleted response":       {edits: []string{"### Re: Which oven?\n\nFan.\n", ""}, ask: "How hot?", prompts: asked, deleted: 1},

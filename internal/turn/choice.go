@@ -88,6 +88,9 @@ func (v Version) narrow(all snapshot.Baseline, chosen []patch.Span, allWaiting b
 	}
 	live := all.Draft.Document()
 	isChosen := func(line int) bool { return anyHas(chosen, line) }
+	if slices.ContainsFunc(promptsOf(all), func(p ipc.Line) bool { return isChosen(p.Line-1) && sharesItsLine(live, p) }) {
+		return everything // the response's line would be there twice, with the reply and without
+	}
 	// A chosen line stands in for an unanswered one in its place, which is an earlier wording of it.
 	edits, ok := graft(v.Doc(), live, isChosen, func(line int, besideNew bool) bool { return (besideNew || allWaiting) && v.waits(line) })
 	if !ok {

@@ -2,6 +2,7 @@ package turn
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"docsync/internal/errcode"
@@ -26,7 +27,12 @@ func (s *step) endWriting() {
 	}
 	s.dropDraft()
 	t.Phase = Written
-	t.Topic = excerpt(cmp.Or(patch.ParseResponse(t.Response).Topic(), t.Topic))
+	response := patch.ParseResponse(t.Response)
+	t.Topic = excerpt(cmp.Or(response.Topic(), t.Topic))
+	for _, name := range response.Hidden() {
+		message := fmt.Sprintf("the patch for %.40q was not applied: a code fence above it is nested or left open, so it is in the response as code", name)
+		t.Warnings = append(slices.Clip(t.Warnings), ipc.Warning{Code: "patch_in_code", Message: message})
+	}
 	s.notify(Written)
 	s.log("response_written", map[string]any{"turn": t.ID, "boundary": s.Version.Doc().ID()})
 	s.Owed = append(slices.Clip(s.Owed), Turn{ID: t.ID, Topic: t.Topic, Author: t.Author})

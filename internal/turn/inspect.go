@@ -35,7 +35,11 @@ func Inspect(state State, world World, diff bool) Report {
 		Drift:   latest.Snapshot.Drift(live.Document()),
 		Residue: ipc.AsError(live.Residue(latest.Doc())),
 	}
-	if diff {
+	if !diff {
+		return report
+	}
+	report.Change = s.describeNotes()
+	if report.Change == nil {
 		report.Change = s.describe(latest.Snapshot.Baseline(live, latest.Asked))
 	}
 	return report

@@ -46,7 +46,14 @@ func (e Preflight) apply(s *step) verdict {
 	if v.stops() {
 		return v
 	}
+	if v := s.takeInStrayPrompt(live); v.stops() {
+		return v
+	}
 	s.Known = live.Document()
+	if change := s.describeNotes(); change != nil {
+		s.fx.Change, s.fx.Accepted = change, true
+		return goOn
+	}
 
 	about := s.subjectOf(live, e)
 	if s.Stage() == StageOpen {

@@ -132,7 +132,7 @@ func (v *visit) prompt(r Request, next *Session) (isAtRest bool, err *Error) {
 	if isCommand {
 		told = r.composeCommand(v.answer.observer)
 	} else {
-		told = r.compose(b.prompt(!next.LacksDocument, v.session.knowsRules), v.session.takes, v.answer.observer)
+		told = r.compose(b.prompt(!next.LacksDocument, v.session.knowsRules), v.takes(b), v.answer.observer)
 	}
 	// Unless this turn is answered, the next one's diff starts from the same text, and would not take back what this one says.
 	next.LacksDocument = next.LacksDocument || b.Diff != "" || b.DeletedTurns > 0

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/coder/acp-go-sdk"
@@ -30,6 +31,16 @@ type Attachment struct {
 type composed struct {
 	text   string
 	blocks []acp.ContentBlock // they follow the text
+}
+
+// takes returns the forms in which the agent is to get a turn's attachments.
+func (v *visit) takes(b Brief) acp.PromptCapabilities {
+	takes := v.session.takes
+	hasImage := slices.ContainsFunc(b.Attachments, func(a Attachment) bool { return len(a.Image) > 0 })
+	if hasImage && v.dialect.losesImagesBesideResources {
+		takes.EmbeddedContext = false
+	}
+	return takes
 }
 
 // compose adds the attachments to a prompt: as blocks where the agent takes them, else in the text.

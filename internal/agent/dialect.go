@@ -35,6 +35,8 @@ type dialect struct {
 	wakesAfterCommand bool
 	// ownProgram is a part of the agent that it starts beside its first command, and keeps.
 	ownProgram string
+	// losesImagesBesideResources says that the model gets no image from a prompt that also has a resource.
+	losesImagesBesideResources bool
 	// sessionMeta is sent when a session is started or resumed.
 	sessionMeta acp.Meta
 }

@@ -16,6 +16,8 @@ var gemini = dialect{
 	read:        readGemini,
 	changes:     changesOfGemini,
 	fullContext: "exceeds the maximum number of tokens",
+
+	losesImagesBesideResources: true,
 }
 
 var (

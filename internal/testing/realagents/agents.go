@@ -146,7 +146,8 @@ var OpenCode = &Agent{
 		if r.asks {
 			r.Env = append(r.Env, "OPENCODE_PERMISSION="+asJSON(object{"edit": "ask", "bash": "ask"}))
 		}
-		limits := object{"limit": object{"context": 200_000, "output": 8000}}
+		limits := object{"limit": object{"context": 200_000, "output": 8000},
+			"modalities": object{"input": []string{"text", "image"}, "output": []string{"text"}}}
 		r.Write("../home/.config/opencode/opencode.json", asJSON(object{
 			"autoupdate": false, "share": "disabled", "enabled_providers": []string{"scripted"}, "model": "scripted/large",
 			"provider": object{

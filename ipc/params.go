@@ -68,4 +68,6 @@ type Params struct {
 	Model string `json:"model,omitempty"` // run, retry: the agent's model, for this turn only
 
 	Adopt bool `json:"adopt,omitempty"` // new: make a conversation of the file that is there
+
+	Create bool `json:"create,omitempty"` // patch: add each component that the document lacks
 }

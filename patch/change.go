@@ -13,6 +13,7 @@ import (
 type change struct {
 	component    Component // as the draft has it
 	patches      []Patch
+	creates      bool // the draft lacks the component
 	replaces     bool
 	above, below string
 	newestFirst  bool // max_lines keeps the top of the body, not the bottom

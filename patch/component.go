@@ -62,7 +62,7 @@ func (d *Document) findComponent(name string) (Component, *Error) {
 	switch {
 	case len(found) == 0:
 		return Component{}, &Error{Code: errcode.NoComponent, Message: "the document has no component " + quote(name),
-			Hint: "Add its two markers to the document, or name a component that it has."}
+			Hint: "Add it with `docsync patch --create`, or name a component that it has."}
 	case len(found) > 1:
 		return Component{}, errorAt(found[1].openerLine(), errcode.AmbiguousComponent, "Rename one of them.", "a second component is named %s", quote(name))
 	}
@@ -71,6 +71,7 @@ func (d *Document) findComponent(name string) (Component, *Error) {
 
 // sameComponents reports whether two documents are sound, and have components of the same names in the same order.
 func sameComponents(a, b *Document) bool {
-	return a.err == nil && b.err == nil &&
-		slices.EqualFunc(a.components, b.components, func(x, y Component) bool { return x.Name == y.Name })
+	return a.err == nil && b.err == nil && slices.EqualFunc(a.components, b.components, sameName)
 }
+
+func sameName(a, b Component) bool { return a.Name == b.Name }

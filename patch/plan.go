@@ -24,7 +24,8 @@ type planner struct {
 
 	onDraft, onLive []Edit
 	rejected        []Rejected
-	addsExchange    bool // the edits give an exchange to a document that has only other components
+	created         []string // the names of the components that the edits add
+	addsExchange    bool     // the edits give an exchange to a document that has only other components
 }
 
 var errSwallowed = &Error{Code: errcode.BrokenMarkers, Message: "an unclosed code fence or comment would swallow the response",
@@ -102,7 +103,9 @@ func (p *planner) keepsStructure(before, after *Document) bool {
 	if p.addsExchange {
 		return after.err == nil
 	}
-	return sameComponents(before, after)
+	old := slices.DeleteFunc(slices.Clone(after.components), func(c Component) bool { return slices.Contains(p.created, c.Name) })
+	hasAllCreated := len(after.components)-len(old) == len(p.created)
+	return after.err == nil && hasAllCreated && slices.EqualFunc(before.components, old, sameName)
 }
 
 func (p *planner) boundaryLine() string { return Boundary{ID: p.boundaryID}.String() + "\n" }

@@ -108,8 +108,8 @@ func TestMatchIsALongestCommonSubsequence(t *testing.T) {
 
 func TestParseResponse(t *testing.T) {
 	r := ParseResponse("a\r\n<!-- patch:S -->\r\nx\r\n<!-- /patch:s -->\r\n\r\n```\n<!-- patch:code -->\n```\n<!-- patch:one -->line<!-- /patch:one -->\n" +
-		"<!-- patch:exchange -->\nb\n<!-- /patch:exchange -->\n<!-- patch:open -->\ny")
-	if r.Text != "a\n\n```\n<!-- patch:code -->\n```\n\nb\n\n" || !slices.Equal(r.Patches, []Patch{{"s", "x\n", ""}, {"one", "line\n", ""}}) || *r.Open != (Patch{"open", "y\n", ""}) {
+		"<!-- patch:exchange -->\nb\n<!-- /patch:exchange -->\n<!-- patch:open create -->\ny")
+	if r.Text != "a\n\n```\n<!-- patch:code -->\n```\n\nb\n\n" || !slices.Equal(r.Patches, []Patch{{"s", "x\n", "", false}, {"one", "line\n", "", false}}) || *r.Open != (Patch{"open", "y\n", "", true}) {
 		t.Errorf("%#v", r)
 	}
 }
@@ -117,7 +117,7 @@ func TestParseResponse(t *testing.T) {
 func TestMaxLinesSplitsNoFenceAndSparesEdits(t *testing.T) {
 	const opener = "<!-- agent:a patch=append max_lines=2 -->|"
 	for _, c := range [][3]string{{"1|```|c|```", "1|```|c|```", "```|c|```|new"}, {"1|2", "1 edited|2", "1 edited|2|new"}} {
-		plan, err := PlanPatches(doc(opener+c[0]+"|a>"), doc(opener+c[1]+"|a>"), []Patch{{"a", "new", ""}}, "")
+		plan, err := PlanPatches(doc(opener+c[0]+"|a>"), doc(opener+c[1]+"|a>"), []Patch{{Component: "a", Content: "new"}}, "")
 		if err != nil || plan.Live.Text() != spell(opener+c[2]+"|a>") {
 			t.Errorf("%q: %v %+v", c, err, plan.LiveEdits)
 		}

@@ -1,13 +1,9 @@
 package patch
 
-import (
-	"fmt"
-
-	"docsync/internal/errcode"
-)
+import "strings"
 
 // Rejected is a patch that could not be applied. Its Err has the code
-// "conflict" if the person edited the component that it replaces.
+// "conflict" if the person edited the lines that it changes.
 type Rejected struct {
 	Patch Patch
 	Err   *Error
@@ -30,16 +26,16 @@ func (p *planner) planPatches(patches []Patch) {
 	var changes []*change
 	byName := map[string]*change{}
 	for _, patch := range patches {
-		c, err := p.draft.findComponent(patch.Component)
-		if err != nil {
-			p.reject(err, patch)
-			continue
+		name := strings.ToLower(patch.Component)
+		if byName[name] == nil {
+			ch, err := p.newChange(patch)
+			if err != nil {
+				p.reject(err, patch)
+				continue
+			}
+			byName[name], changes = ch, append(changes, ch)
 		}
-		if byName[c.Name] == nil {
-			byName[c.Name] = &change{component: c}
-			changes = append(changes, byName[c.Name])
-		}
-		if err := byName[c.Name].add(patch); err != nil {
+		if err := byName[name].add(patch); err != nil {
 			p.reject(err, patch)
 		}
 	}
@@ -61,6 +57,9 @@ func (p *planner) planChange(ch *change) *Error {
 		p.planNote(ch.below)
 		return nil
 	}
+	if ch.creates {
+		return p.planCreation(ch)
+	}
 	inLive, err := p.live.findComponent(ch.component.Name)
 	if err != nil {
 		return err
@@ -71,7 +70,7 @@ func (p *planner) planChange(ch *change) *Error {
 	return p.planAdditions(ch, inLive)
 }
 
-// planReplacement replaces a component's body, unless that would take out something that the person has typed.
+// planReplacement replaces a component's body, and keeps what the person has typed in it.
 func (p *planner) planReplacement(ch *change, inLive Component) *Error {
 	onDraft, err := ch.replacement(p.draft, ch.component)
 	if err != nil {
@@ -82,8 +81,7 @@ func (p *planner) planReplacement(ch *change, inLive Component) *Error {
 		return err
 	}
 	if !onLive.doesNothing() && p.draft.gistOf(ch.component.Body) != p.live.gistOf(inLive.Body) {
-		return &Error{Code: errcode.Conflict, Message: fmt.Sprintf("%s was edited meanwhile, and that text stays", quote(inLive.Name)),
-			Hint: "Read the component, then patch it again."}
+		return p.planMerge(ch, onDraft, inLive)
 	}
 	p.add(onDraft, onLive)
 	return nil

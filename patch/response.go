@@ -11,6 +11,8 @@ type Patch struct {
 	Content   string `json:"content"`
 	// Mode is "replace", "append" or "prepend". Empty means the component's own.
 	Mode string `json:"mode,omitempty"`
+	// Create adds the component, above the exchange, if the document lacks it.
+	Create bool `json:"create,omitempty"`
 }
 
 // Response is an agent's answer, taken apart.
@@ -20,9 +22,9 @@ type Response struct {
 	Open    *Patch  // a last block that has no closer
 }
 
-// A patch block is "<!-- patch:NAME -->", its content, and "<!-- /patch:NAME -->".
+// A patch block is "<!-- patch:NAME -->", its content, and "<!-- /patch:NAME -->". The word "create" may follow the first name.
 var (
-	patchOpener      = regexp.MustCompile(`^ {0,3}<!--\s*(?i:patch)\s*:\s*([^\s>]+?)(?:\s[^>]*)?-->`)
+	patchOpener      = regexp.MustCompile(`^ {0,3}<!--\s*(?i:patch)\s*:\s*([^\s>]+?)(\s[^>]*)?-->`)
 	patchCloser      = regexp.MustCompile(`^ {0,3}` + closerPattern)
 	patchCloserAtEnd = regexp.MustCompile(closerPattern + `$`)
 )
@@ -51,7 +53,7 @@ func ParseResponse(text string) Response {
 	}
 	response := Response{Text: r.exchange.String(), Patches: r.patches}
 	if r.inPatch() {
-		response.Open = &Patch{Component: r.block, Content: r.content.String()}
+		response.Open = &Patch{Component: r.block, Content: r.content.String(), Create: r.creates}
 	}
 	return response
 }
@@ -62,6 +64,7 @@ type responseReader struct {
 	patches  []Patch
 
 	block          string          // the component that the open block names, or "" outside any block
+	creates        bool            // that block asks for its component to be made
 	content        strings.Builder // of that block, unless it is for the exchange
 	afterDelimiter bool            // the last line that was not blank had an opener or a closer
 }
@@ -83,6 +86,7 @@ func (r *responseReader) readLineWithComment(line string) {
 	if opener != nil {
 		r.closeBlock() // an agent may forget the closer of the block before
 		r.block = strings.ToLower(opener[1])
+		_, r.creates = readAttributes(opener[2])["create"]
 		line = strings.TrimLeft(line[len(opener[0]):], " \t")
 	}
 	closer := patchCloserAtEnd.FindStringIndex(strings.TrimRight(line, " \t"))
@@ -103,7 +107,7 @@ func (r *responseReader) readLineWithComment(line string) {
 // closeBlock ends the open block, if there is one. The exchange's text goes on in a new paragraph.
 func (r *responseReader) closeBlock() {
 	if r.inPatch() {
-		r.patches = append(r.patches, Patch{Component: r.block, Content: r.content.String()})
+		r.patches = append(r.patches, Patch{Component: r.block, Content: r.content.String(), Create: r.creates})
 		r.content.Reset()
 	}
 	r.block = ""

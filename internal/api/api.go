@@ -67,7 +67,7 @@ var Methods = []Method{
 		Help: "The response is Markdown. Text between <!-- patch:NAME --> and <!-- /patch:NAME --> goes to that component, and the rest to the exchange. " +
 			"Sending the same response again is safe. If the error's phase is commit, the response is written: do not answer again.",
 		Example: `echo "The cache was off." | docsync respond plan.md --turn 5f0c2a9e41d7b368`}, (*engine.Engine).Respond),
-	method(Method{Command: "patch", Args: []string{"path", "component", "text?"}, Flags: []string{"mode"}, Body: []string{"patches"}, Changes: true,
+	method(Method{Command: "patch", Args: []string{"path", "component", "text?"}, Flags: []string{"mode", "create"}, Body: []string{"patches"}, Changes: true,
 		Summary: "Change one component, in or out of a turn, without committing",
 		Example: `docsync patch plan.md status "Green."`}, (*engine.Engine).Patch),
 	method(Method{Command: "commit", Args: file, Flags: []string{"stage_only"}, Changes: true,

@@ -32,6 +32,7 @@ var Describe = map[string]string{
 	"no_commit":       "write the answer, and leave committing it for later",
 	"component":       "a component's name",
 	"mode":            "replace, append or prepend (default: the component's own)",
+	"create":          "add the component above the exchange if it is missing",
 	"stage_only":      "stage the answered turns for your own git commit",
 	"dry_run":         "only show what would go",
 	"request":         "answer only the request with this id",
@@ -88,6 +89,12 @@ func (m Method) Read(params json.RawMessage, into *ipc.Params) error {
 	if m.Command == "patch" && into.Component != "" {
 		into.Patches = append(into.Patches, patch.Patch{Component: into.Component, Content: into.Text})
 		into.Component, into.Text = "", ""
+	}
+	if m.Command == "patch" && into.Create {
+		for n := range into.Patches {
+			into.Patches[n].Create = true
+		}
+		into.Create = false // so that both ways to ask have one fingerprint
 	}
 	return nil
 }

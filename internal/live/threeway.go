@@ -2,8 +2,6 @@ package live
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"docsync/patch"
 )
@@ -15,46 +13,13 @@ func threeWay(base, buffer, file *patch.Document) (edits []patch.Edit, ok bool) 
 	if bufferHasFileChanges(base, buffer, file) {
 		return nil, true
 	}
-	inBuffer := base.Edits(buffer) // those not yet passed
-	shift := 0                     // the lines that those passed have added
-	for _, inFile := range base.Edits(file) {
-		place := reach(base, inFile)
-		for len(inBuffer) > 0 && isAbove(reach(base, inBuffer[0]), place) {
-			shift += strings.Count(inBuffer[0].Text, "\n") - inBuffer[0].Delete
-			inBuffer = inBuffer[1:]
-		}
-		if len(inBuffer) == 0 || isAbove(place, reach(base, inBuffer[0])) {
-			inFile.Line += shift
-			edits = append(edits, inFile)
-			continue
-		}
-		sameChange := inBuffer[0] == inFile
-		if !sameChange && !onlyFormats(base, inFile) {
+	edits, overlaps := patch.MergeApart(base, buffer, file)
+	for _, place := range overlaps {
+		if !onlyFormats(base.Lines(place.Base), file.Lines(place.Theirs)) {
 			return nil, false
 		}
 	}
-	return edits, keepsLineCounts(buffer, file, buffer.Apply(edits))
-}
-
-// isAbove reports whether a comes wholly before b. Two that start at one line have no order.
-func isAbove(a, b patch.Span) bool { return a.Start < b.Start && a.End <= b.Start }
-
-// reach returns the lines of base among which an edit may really have been made. A text
-// that is added or removed beside lines equal to its own ends, such as fences, could be in
-// several places, and another author's text in one of those might end up inside it.
-func reach(base *patch.Document, e patch.Edit) patch.Span {
-	place := patch.Span{Start: e.Line, End: e.Line + e.Delete}
-	if e.Delete > 0 && e.Text != "" {
-		return place
-	}
-	lines := strings.Split(strings.TrimSuffix(base.Lines(place)+e.Text, "\n"), "\n")
-	for n := 0; place.Start > 0 && base.Line(place.Start-1) == lines[len(lines)-1-n%len(lines)]; n++ {
-		place.Start--
-	}
-	for n := 0; place.End < base.Len() && base.Line(place.End) == lines[n%len(lines)]; n++ {
-		place.End++
-	}
-	return place
+	return edits, true
 }
 
 // bufferHasFileChanges reports whether the buffer holds every line that the file has gained, and none
@@ -102,39 +67,8 @@ func reworded(align *patch.Alignment, lines patch.Span) bool {
 	})
 }
 
-// keepsLineCounts reports whether a merge has each line of words no more often than one side has it,
-// and no less often than the other. Beside blank or equal lines, two diffs can put one change in two
-// places, and the merge would then double a line or delete two.
-func keepsLineCounts(buffer, file, merged *patch.Document) bool {
-	const inBuffer, inFile, inMerged = 0, 1, 2
-	counts := map[string][3]int{}
-	for side, doc := range [...]*patch.Document{inBuffer: buffer, inFile: file, inMerged: merged} {
-		for i := range doc.Len() {
-			if line := doc.Words(i); isLineOfWords(line) {
-				n := counts[line]
-				n[side]++
-				counts[line] = n
-			}
-		}
-	}
-	for _, n := range counts {
-		fewest, most := min(n[inBuffer], n[inFile]), max(n[inBuffer], n[inFile])
-		if n[inMerged] < fewest || n[inMerged] > most {
-			return false
-		}
-	}
-	return true
-}
-
-// isLineOfWords leaves out blank lines, rules and fences, which both sides may well add one of each.
-func isLineOfWords(line string) bool {
-	hasWord := strings.ContainsFunc(line, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) })
-	return hasWord && !strings.HasPrefix(line, "```")
-}
-
-// onlyFormats reports whether an edit of base changes nothing that a formatter might not.
-func onlyFormats(base *patch.Document, e patch.Edit) bool {
-	old := patch.Parse(base.Lines(patch.Span{Start: e.Line, End: e.Line + e.Delete}))
-	runs := patch.Align(old, patch.Parse(e.Text)).Runs()
+// onlyFormats reports whether two texts differ in nothing that a formatter might not change.
+func onlyFormats(old, new string) bool {
+	runs := patch.Align(patch.Parse(old), patch.Parse(new)).Runs()
 	return !slices.ContainsFunc(runs, func(r patch.Run) bool { return !r.Format })
 }

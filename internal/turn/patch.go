@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -56,9 +57,9 @@ func (s *step) runPatch(job Job) verdict {
 	}
 	id, base := s.NewID(), s.Live.Doc
 	if !job.Applied && s.editedWhileQueued(job) {
-		base = job.Seen // Planned on the older text, a replacement conflicts with the person's edit.
+		base = job.Seen // Planned on the older text, a replacement is merged with the person's edit.
 	}
-	plan, err := patch.PlanPatches(base, s.Live.Doc, job.Patches, id)
+	plan, err := s.planPatchJob(base, job, id)
 	if err != nil {
 		return hold(err)
 	}
@@ -67,12 +68,48 @@ func (s *step) runPatch(job Job) verdict {
 	}
 	next := s.Ledger
 	if !job.Applied {
-		next.Version = s.Version.patched(job.Patches, id)
-		next.Draft = s.Draft.patched(job.Patches, id)
+		patches := creatingOnlyWhatLacks(s.Live.Doc, job.Patches)
+		next.Version = s.Version.patched(patches, id)
+		next.Draft = s.Draft.patched(patches, id)
 		next.Dirty, next.Session = true, Session{}
 	}
 	entry := Entry{"patched", map[string]any{"key": job.Key}}
 	return s.write(plan.LiveEdits, plan.Live, Pending{Next: next, Job: job.Key, Log: []Entry{entry}})
+}
+
+// planPatchJob plans a job on base. During a turn, the agent may have written a replacement for the
+// text that it was shown, so the person's changes since then are kept where they do not overlap it.
+func (s *step) planPatchJob(base *patch.Document, job Job, id string) (patch.Plan, error) {
+	if s.Turn.Active() && !s.Draft.IsZero() && allReplace(s.Draft.Doc(), job.Patches) {
+		plan, err := patch.PlanPatches(s.Draft.Doc(), s.Live.Doc, job.Patches, id)
+		if err == nil && len(plan.Rejected) == 0 {
+			return plan, nil
+		}
+	}
+	return patch.PlanPatches(base, s.Live.Doc, job.Patches, id)
+}
+
+// allReplace reports whether each patch replaces a component that a text has.
+func allReplace(doc *patch.Document, patches []patch.Patch) bool {
+	for _, p := range patches {
+		c, err := doc.Component(p.Component)
+		if err != nil || c.Name == "exchange" || cmp.Or(p.Mode, c.Mode()) != "replace" {
+			return false
+		}
+	}
+	return true
+}
+
+// creatingOnlyWhatLacks returns patches that make no component which the live text has. One that
+// the person has added is not in the snapshot, which would get a second one at another place.
+func creatingOnlyWhatLacks(live *patch.Document, patches []patch.Patch) []patch.Patch {
+	patches = slices.Clone(patches)
+	for n, p := range patches {
+		if _, found := bodyOf(live, p.Component); found {
+			patches[n].Create = false
+		}
+	}
+	return patches
 }
 
 // editedWhileQueued reports whether the person, and not another write, has

@@ -93,7 +93,8 @@ type partContext struct {
 func (c partContext) LinkDefinition(label string) (parser.LinkDefinition, bool) {
 	c.links.load()
 	if link, found := c.links.parsed.LinkDefinition(label); found {
-		return link, true
+		// The parser's own definition points into the text that it was read from, which is not the part's.
+		return parser.NewLinkDefinition(link.Label(), link.Destination(), link.Title()), true
 	}
 	return c.Context.LinkDefinition(label)
 }

@@ -34,6 +34,7 @@ func TestWhatParsesTheSameStartsNoTurn(t *testing.T) {
 		{"a b\na", "a\nb a"},
 		{"烤箱要预热，再放进去。", "烤箱要预\n热，再放进去。"},
 		{"See [A].\n\n[A]: /a\n[unused]: /b\n\nMore.", "See [A].\n\nMore.\n\n[a]: /a"},
+		{"See [a] now.\n\nMore.\n\n[a]: https://example.com/a/long/way/off 'T'", "See [a](https://example.com/a/long/way/off 'T')\nnow.\n\nMore.\n\n[a]: https://example.com/a/long/way/off 'T'"},
 		{"Hot.[^1]\n\n[^1]: One.\n\n    Two three.", "Hot.[^1]\n\n[^1]:\n    One.\n\n    Two\n    three."},
 		{"one two", "one\n\ntwo"},
 	} {

@@ -30,6 +30,7 @@ var parts = []part{
 	{"age", "the 1,000th turn, and the store's growth", thousandTurns},
 	{"idle", "the idle daemon", idleDaemon},
 	{"crowd", "200 documents at once", crowd},
+	{"list", "the list of 2,000 conversations", listMany},
 	{"agents", "a later turn with each real agent (needs micromamba and 1.6 GB)", realAgents},
 	{"editor", "a line's way to an editor", goBenchmark("./cmd/docsync", "LineToEditor", "200x")},
 	{"keystroke", "a keystroke's cost to the daemon", goBenchmark("./cmd/docsync", "Keystroke", "2000x")},

@@ -134,6 +134,9 @@ type Status struct {
 	Work *Work `json:"work,omitempty"`
 	// Failure is why the last turn failed, until the next opens. A notification never has it.
 	Failure *Error `json:"failure,omitempty"`
+	// Attention is approval, failed, held, answering, unanswered or answered. A file
+	// that is no conversation has none, and neither has a notification.
+	Attention string `json:"attention,omitempty"`
 }
 
 // Permission is an agent's request that waits for "doc/approve".

@@ -81,6 +81,8 @@ func reportText(result any) {
 		reportRecord(r)
 	case *ipc.ReadResult:
 		printText(r.Text)
+	case *ipc.ListResult:
+		reportList(r.Conversations)
 	case *ipc.StatusResult:
 		warn(r.Warnings)
 		reportStatus(r.Documents)
@@ -150,11 +152,12 @@ func reportStatus(documents []ipc.Status) {
 			continue
 		}
 		work := *cmp.Or(d.Work, &ipc.Work{})
-		line := fmt.Sprintf("%-8s %s", d.State, d.Path)
+		line := fmt.Sprintf("%-10s %s", cmp.Or(d.Attention, d.State), d.Path)
 		for _, detail := range []struct {
 			shown bool
 			text  string
 		}{
+			{d.Attention != "" && d.State == "written", "not yet committed"},
 			{d.Missing, "missing"}, {d.Editor, "in an editor"}, {d.DriftBytes > 0, "edited since its last turn"},
 			{d.Agent != "", d.Agent + " is answering"}, {d.Activity != "", d.Activity}, {work.Summary != "", work.Summary},
 		} {

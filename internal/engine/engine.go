@@ -12,6 +12,7 @@ import (
 	"docsync/internal/document"
 	"docsync/internal/history"
 	"docsync/internal/journal"
+	"docsync/internal/list"
 	"docsync/internal/mention"
 	"docsync/internal/occupancy"
 	"docsync/internal/outbox"
@@ -41,6 +42,7 @@ type Engine struct {
 	runner    *runner.Runner
 	autorun   *autorun.Autorun
 	creator   *create.Creator
+	lister    *list.Lister
 	completer mention.Completer
 }
 
@@ -98,6 +100,7 @@ func (e *Engine) wire(env []string, connect create.Connector) {
 	e.runner = &runner.Runner{Desk: e.desk, Store: e.store, Tasks: e.tasks, Panes: e.panes}
 	e.autorun = &autorun.Autorun{Desk: e.desk, Runner: e.runner}
 	e.creator = &create.Creator{Desk: e.desk, Runner: e.runner, Autorun: e.autorun, Connect: connect}
+	e.lister = &list.Lister{Desk: e.desk, Store: e.store, Status: e.statusNow}
 
 	// These are the calls that go up the layers.
 	e.documents.OnSave = e.autorun.Saved

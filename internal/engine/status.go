@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"docsync/internal/archive"
+	"docsync/internal/list"
 	"docsync/internal/request"
 	"docsync/internal/turn"
 	"docsync/internal/workspace"
@@ -56,7 +58,7 @@ func (e *Engine) statusOfAll(ctx context.Context, c Call) ([]ipc.Status, error) 
 			if found, err := e.statusOf(ctx, c, e.desk.BeginNamed); err == nil {
 				status = found
 			} else {
-				status.Waiting = ipc.AsError(err)
+				status.Waiting, status.Attention = ipc.AsError(err), list.Held
 			}
 		}
 		all = append(all, status)
@@ -103,18 +105,24 @@ func (e *Engine) statusOf(ctx context.Context, c Call, begin func(context.Contex
 	}
 	defer r.End()
 	r.AwaitCommitBriefly()
-	report, live, err := r.Look(false)
+	status, _, err := e.standing(r)
+	return status, err
+}
+
+// standing returns where a request's document stands, and its live text.
+func (e *Engine) standing(r *request.Request) (ipc.Status, turn.Live, error) {
+	report, live, err := r.Look(true)
 	if err != nil {
-		return ipc.Status{}, err
+		return ipc.Status{}, live, err
 	}
 	if isNoDocument(report.Err) {
-		return ipc.Status{}, report.Err
+		return ipc.Status{}, live, report.Err
 	}
 	status := r.Doc.Status()
 	status.Kept = e.documents.ReviewTyping(r.Path)
 	status.DriftBytes = report.Drift
 	status.Failure = r.Doc.State().Turn.Failure()
-	status.Missing = live.Doc == nil && live.Err == nil && !e.isOnOtherBranch(ctx, c, r.Path)
+	status.Missing = live.Doc == nil && live.Err == nil && !e.isOnOtherBranch(r.Ctx, r.Call, r.Path)
 	status.Editor = live.Editor != ""
 	if !status.Conversation && live.Doc != nil {
 		_, status.Conversation = workspace.Session(live.Doc)
@@ -122,5 +130,9 @@ func (e *Engine) statusOf(ctx context.Context, c Call, begin func(context.Contex
 	if status.Waiting == nil {
 		status.Waiting = report.Err
 	}
-	return status, nil
+	isConversation := status.Conversation || live.Doc == nil && e.hasSession(r.Path)
+	if isConversation && !archive.IsName(r.Path) {
+		status.Attention = list.Attention(status, *r.Doc.State(), report.Change, live.Doc)
+	}
+	return status, live, nil
 }

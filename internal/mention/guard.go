@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"docsync/internal/process"
 	"docsync/internal/workspace"
 )
 
@@ -108,14 +107,8 @@ func (t Tree) list(ctx context.Context, names ...string) ([]string, error) {
 		return t.listWithoutGit(ctx, names)
 	}
 	args := []string{"--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate", "--"}
-	out, err := t.git().Run(ctx, nil, append(args, names...)...)
+	out, err := t.Git(t.Env).Run(ctx, nil, append(args, names...)...)
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
-}
-
-func (t Tree) git() process.Git {
-	env := process.Without(t.Env, process.RepositoryVariables...)
-	env = process.Without(env, "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
-	return process.Git{Dir: t.Root, Env: append(env, "GIT_DIR="+t.Repo.GitDir, "GIT_WORK_TREE="+t.Root, "GIT_OPTIONAL_LOCKS=0")}
 }
 
 // open opens a regular file by its real name. A symlink that has taken the place of any

@@ -55,6 +55,16 @@ func (t Tree) IsConversation(name string) bool {
 		return false
 	}
 	defer s.Close()
+	return hasTurn(s, name)
+}
+
+// IsConversationIn is IsConversation for a caller that has the store open.
+func (t Tree) IsConversationIn(s *store.Store, name string) bool {
+	_, hasSession := t.Session(name)
+	return hasSession || hasTurn(s, name)
+}
+
+func hasTurn(s *store.Store, name string) bool {
 	_, turns, err := s.Known(name)
 	return err == nil && turns
 }

@@ -1,0 +1,130 @@
+package list
+
+import (
+	"time"
+
+	"docsync/internal/turn"
+	"docsync/internal/workspace"
+	"docsync/ipc"
+	"docsync/patch"
+)
+
+// read makes a file's entry. The file's stamp and the stored states were looked at first, so a change since then is read again next time.
+func (s *survey) read(name string, file stamp) entry {
+	stored, hasState := s.stored[name]
+	e := entry{file: file, stored: stored, updated: time.Unix(0, file.modified)}
+	const storePrecision = 2 * time.Millisecond
+	e.fleeting = !file.isSettledAt(s.began) || s.began.Sub(stored.Updated).Abs() < storePrecision
+	if s.inUse[name] || stored.Waits {
+		return s.load(name, e)
+	}
+	if !hasState && s.mayHaveMoved {
+		s.Desk.Documents.FindOrigin(s.ctx, name)
+	}
+	if !hasState && !s.Desk.Tree.IsConversationIn(s.Store, name) {
+		return e
+	}
+	if glanced, isSure := s.glance(name, e); isSure {
+		return glanced
+	}
+	return s.load(name, e)
+}
+
+// glance applies the rules to the file and its stored state, and keeps neither.
+func (s *survey) glance(name string, e entry) (glanced entry, isSure bool) {
+	record, state, err := s.Store.Load(name)
+	text := s.Desk.Documents.OnDisk(name)
+	if err != nil || text.Text() == "" || state.IsForeign(text) || state.Turn.Active() {
+		return e, false
+	}
+	if _, hasSession := workspace.Session(text); !hasSession && state.Turn.ID == "" {
+		return e, true
+	}
+	past := &shortPast{name: name, text: text, record: record, git: s.git}
+	report := turn.Inspect(state, turn.World{Live: turn.Live{Doc: text, OnDisk: true}, Past: past}, true)
+	if past.wasTooShort {
+		return e, false
+	}
+	e.attention = Attention(ipc.Status{Waiting: report.Err}, state, report.Change, text)
+	e.title, e.cameFromGit = title(name, text), past.wasCommitted
+	if report.Err != nil { // a text that has fallen back is in order once git has taken HEAD back too
+		e.head = s.git.head()
+	}
+	return e, true
+}
+
+// load has the daemon load the document, as status does.
+func (s *survey) load(name string, e entry) entry {
+	e.head = s.git.head()
+	status, live, err := s.Status(s.ctx, s.env, name)
+	e.title = title(name, live.Doc)
+	if err != nil {
+		e.fleeting = true
+		if e.file != (stamp{}) && s.Desk.Tree.IsConversationIn(s.Store, name) { // it cannot be read, and status says why
+			e.attention = Held
+		}
+		return e
+	}
+	e.fleeting = e.fleeting || s.inUse[name] || status.Waiting != nil || status.Kept != nil || status.Agent != ""
+	if isGone := live.Doc == nil && e.file == (stamp{}); !isGone {
+		e.attention = status.Attention
+	}
+	if hasUnsavedTyping := live.Doc != nil && !live.OnDisk; hasUnsavedTyping {
+		e.updated = s.began
+	}
+	return e
+}
+
+// A shortPast is the [turn.Past] that needs no git process for each file. It knows the store, and
+// HEAD's version of a file that is untracked or unmodified. Any other question spoils the rules' answer.
+type shortPast struct {
+	name   string
+	text   *patch.Document
+	record interface {
+		Version(id string) (turn.Version, bool, error)
+		Precedes(id, of string) (bool, error)
+	}
+	git *checkout
+
+	wasCommitted, wasTooShort bool
+}
+
+func (p *shortPast) Head() *patch.Document {
+	switch p.git.standing(p.name) {
+	case asCommitted:
+		p.wasCommitted = true
+		return p.text
+	case notCommitted:
+		return nil
+	}
+	return unknown[*patch.Document](p)
+}
+
+// Committed takes HEAD's version for that of the turn's own commit. They differ only by what a person has committed by hand since.
+func (p *shortPast) Committed(string) *patch.Document { return p.Head() }
+
+func (p *shortPast) Stored(id string) (turn.Version, bool) {
+	version, found, err := p.record.Version(id)
+	p.wasTooShort = p.wasTooShort || err != nil
+	// It is still HEAD that says whether a checkout brought this version.
+	p.wasCommitted = p.git.standing(p.name) == asCommitted
+	return version, found
+}
+
+func (p *shortPast) Precedes(id, of string) bool {
+	precedes, err := p.record.Precedes(id, of)
+	p.wasTooShort = p.wasTooShort || err != nil
+	return precedes
+}
+
+func (p *shortPast) Target() (turn.Target, *patch.Document) { return unknown[turn.Target](p), nil }
+func (p *shortPast) Branch() string                         { return unknown[string](p) }
+func (p *shortPast) Stashed() *patch.Document               { return unknown[*patch.Document](p) }
+func (p *shortPast) OtherBranch() string                    { return unknown[string](p) }
+func (p *shortPast) EarlierHeads() []*patch.Document        { return unknown[[]*patch.Document](p) }
+func (p *shortPast) Turn(string) (turn.Turn, bool)          { return unknown[turn.Turn](p), false }
+
+func unknown[T any](p *shortPast) (nothing T) {
+	p.wasTooShort = true
+	return nothing
+}

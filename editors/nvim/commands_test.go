@@ -3,8 +3,6 @@
 package nvim_test
 
 import (
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -38,22 +36,12 @@ func TestABylineFollowsTheStream(t *testing.T) {
 	same(t, "the commit", p.committed(), e.text())
 }
 
-func TestPromptDiffRetryAndCancel(t *testing.T) {
-	p, e, agent := midStream(t)
-	agent.Close()
-	e.saysCommitted()
-	e.keys(":Docsync retry<CR>")
-	p.answer(e, heading+"Better.\n")
-	same(t, "the buffer", e.text(), answered("Better.\n"))
-
-	e.keys("gg:Docsync prompt<CR>aAnd then?<Esc>:Docsync diff<CR>")
+func TestPromptAndDiff(t *testing.T) {
+	p := newProject(t, strings.Replace(start, "Why?\n\n", "", 1))
+	e := p.open()
+	e.keys(":Docsync prompt<CR>aAnd then?<Esc>:Docsync diff<CR>")
 	e.until(`vim.bo.filetype == "diff" and vim.fn.search("^+And then?$") > 0`)
-	e.keys("q<F5>")
-	p.agent()
-	e.state("script: thinking")
-	e.keys(":Docsync cancel<CR>")
-	e.state("idle")
-	same(t, "the buffer", e.text(), strings.Replace(answered("Better.\n"), "boundary -->\n\n", "boundary -->\nAnd then?\n", 1))
+	same(t, "the buffer", e.text(), strings.Replace(start, "Why?\n\n", "And then?\n", 1))
 }
 
 func TestPromptKeyInInsertMode(t *testing.T) {
@@ -78,7 +66,7 @@ func TestCommit(t *testing.T) {
 	p := newProject(t, start)
 	e := p.open()
 	p.run("sh", "-c", "docsync preflight plan.md && echo Because. | docsync respond plan.md --no-commit")
-	e.state("uncommitted")
+	e.state("answered, not committed")
 	e.keys(":Docsync commit<CR>")
 	e.saysCommitted()
 	same(t, "the commit", p.committed(), e.text())
@@ -104,12 +92,13 @@ func TestBadCommands(t *testing.T) {
 	p.put("latin.md", front+"caf\xe9\n")
 	e := p.editor("")
 	for _, c := range [][2]string{
-		{"Docsync run", "this buffer has no file"},
+		{"Docsync run", "no conversation is open"},
+		{"Docsync attach", "this buffer has no file"},
 		{"Docsync new", "needs a name"},
 		{"Docsync new plan.md", "exists already"},
 		{"Docsync frobnicate", "There are: approve, "},
 		{"Docsync commit --all", "does not take --all"},
-		{"silent edit code.go | Docsync run", "code.go"},
+		{"silent edit code.go | Docsync run", "no conversation is open"},
 		{"silent edit plan.md | Docsync run nobody", "nobody"},
 		{"silent edit latin.md | Docsync run", "UTF-8"},
 	} {
@@ -130,9 +119,9 @@ func TestOnlyConversationsAttachByThemselves(t *testing.T) {
 		t.Error("a daemon was started")
 	}
 	e.keys(":Docsync attach<CR>")
-	e.state("idle")
+	e.state("ready")
 	e.keys(":checkhealth docsync<CR>")
-	e.until(`vim.fn.search("OK.*plan.md: idle") > 0`)
+	e.until(`vim.fn.search("OK.*plan.md: ready") > 0`)
 	e.expect(`vim.fn.search("ERROR")`, "0")
 }
 
@@ -148,58 +137,4 @@ func TestMissingProgramGivesOneMessage(t *testing.T) {
 	e.notices("vim.g.docsync_program")
 	e.keys(":checkhealth docsync<CR>")
 	e.until(`vim.fn.search("ERROR.*docsync-absent") > 0`)
-}
-
-// askingAgent speaks just enough of the Agent Client Protocol to ask for a permission, and to answer with the choice.
-// If it relays, it asks only when the test tells it to.
-func askingAgent(relays bool) {
-	var prompt json.RawMessage
-	for in := json.NewDecoder(os.Stdin); ; {
-		var m struct {
-			ID     json.RawMessage
-			Method string
-			Result struct{ Outcome struct{ OptionID string } }
-		}
-		if in.Decode(&m) != nil {
-			return
-		}
-		send := func(format string, args ...any) { fmt.Printf(`{"jsonrpc":"2.0",`+format+"}\n", args...) }
-		switch m.Method {
-		case "initialize":
-			send(`"id":%s,"result":{"protocolVersion":1}`, m.ID)
-		case "session/new":
-			send(`"id":%s,"result":{"sessionId":"s"}`, m.ID)
-		case "session/prompt":
-			prompt = m.ID
-			if relays {
-				go relay(m.ID)
-				continue
-			}
-			send(`"id":"ask","method":"session/request_permission","params":{"sessionId":"s",` +
-				`"toolCall":{"toolCallId":"t","title":"Run %%{1+1}","rawInput":{"command":"make clean"}},` +
-				`"options":[{"optionId":"yes","name":"Allow","kind":"allow_once"},{"optionId":"no","name":"Reject","kind":"reject_once"}]}`)
-		case "":
-			send(`"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"agent_message_chunk",`+
-				`"content":{"type":"text","text":"You chose %s."}}}`, m.Result.Outcome.OptionID)
-			send(`"id":%s,"result":{"stopReason":"end_turn"}`, prompt)
-		}
-	}
-}
-
-func TestApprove(t *testing.T) {
-	for choice, keys := range map[string]string{"yes": "Gk<CR>", "no": "q:Docsync approve --deny<CR>"} {
-		t.Run(choice, func(t *testing.T) {
-			p := newProject(t, start)
-			p.put(".git/docsync/config.toml", fmt.Sprintf("[agents.asker]\nkind = 'acp'\ncommand = [%q, 'acp']\n", must(os.Executable())))
-			e := p.open()
-			e.keys(":Docsync run asker<CR>")
-			e.notices(":Docsync approve")
-			e.state("approve? Run ％{1+1}")
-			e.keys(":Docsync approve<CR><CR>") // Enter away from an option grants nothing
-			e.expect(`vim.fn.search("make clean") > 0`, "true")
-			e.keys(keys)
-			e.saysCommitted()
-			e.shows("You chose " + choice + ".")
-		})
-	}
 }

@@ -28,11 +28,26 @@ type editor struct {
 // editor starts Neovim with the installed plugin, after some commands.
 func (p *project) editor(file string, commands ...string) *editor {
 	args := []string{"--embed", "-n", "-i", "NONE", "--cmd", "set noautoindent | let g:did_load_filetypes = 1",
-		"--cmd", `set statusline=%{v:lua.require'docsync'.status()}`, "--cmd", `map <F5> <Plug>(docsync-run)`, "--cmd", `imap <F5> <Plug>(docsync-run)`}
+		"--cmd", statusLine, "--cmd", `map <F5> <Plug>(docsync-run)`, "--cmd", `imap <F5> <Plug>(docsync-run)`}
 	for _, command := range commands {
 		args = append(args, "--cmd", command)
 	}
-	e := &editor{t: p.t, cmd: p.command(neovim, append(args, strings.Fields(file)...)...), replies: make(chan []any, 16)}
+	return startEditor(p.t, p.command(neovim, append(args, strings.Fields(file)...)...))
+}
+
+const statusLine = `set statusline=%f%=%{v:lua.require'docsync'.status()}`
+
+// screenText is Lua that returns what the screen shows.
+const screenText = `vim.cmd.redraw()
+	local cells = {}
+	for row = 1, vim.o.lines do
+		for column = 1, vim.o.columns do table.insert(cells, vim.fn.screenstring(row, column)) end
+		table.insert(cells, "\n")
+	end
+	return table.concat(cells)`
+
+func startEditor(t *testing.T, cmd *exec.Cmd) *editor {
+	e := &editor{t: t, cmd: cmd, replies: make(chan []any, 16)}
 	e.in = must(e.cmd.StdinPipe())
 	out := &unpacker{in: bufio.NewReader(must(e.cmd.StdoutPipe()))}
 	check(e.cmd.Start())
@@ -46,11 +61,11 @@ func (p *project) editor(file string, commands ...string) *editor {
 			}
 		}
 	}()
-	p.t.Cleanup(e.kill)
+	t.Cleanup(e.kill)
 	e.call("nvim_ui_attach", 80, 24, struct{}{})
-	p.t.Cleanup(func() {
-		if p.t.Failed() {
-			p.t.Log(e.try("nvim_exec_lua", `return table.concat({require("docsync").status(), vim.inspect(sent), vim.fn.state(), vim.fn.execute("5messages"),
+	t.Cleanup(func() {
+		if t.Failed() {
+			t.Log(e.try("nvim_exec_lua", `return table.concat({require("docsync").status(), vim.inspect(sent), vim.fn.state(), vim.fn.execute("5messages"),
 				table.concat(require("docsync.show").last, "\n"), unpack(vim.fn.getline(1, 30))}, "\n")`, []any{}))
 		}
 	})

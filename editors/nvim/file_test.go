@@ -22,7 +22,7 @@ func TestFileChangesUnderAnUnmodifiedBuffer(t *testing.T) {
 	e.write(" mine")
 	same(t, "the buffer", e.text(), strings.Replace(changed, "Below.", "Below. mine", 1))
 	e.expect(`vim.o.autoread, vim.fn.execute("setlocal autoread?"):find("--", 1, true) ~= nil`, "false true")
-	checkSave(p, e, "\n")
+	checkSave(p, e)
 	checkUndo(e)
 }
 
@@ -41,7 +41,7 @@ func TestFileChangesUnderAModifiedBuffer(t *testing.T) {
 			e.until("not vim.bo.modified")
 			e.write("ne")
 			same(t, "the buffer", e.text(), strings.NewReplacer("Above.", c.want, "Below.", "Below. mine").Replace(start))
-			checkSave(p, e, "\n")
+			checkSave(p, e)
 			checkUndo(e)
 		})
 	}
@@ -55,7 +55,7 @@ func TestAgentEditsTheFileInMidStream(t *testing.T) {
 	agent.Close()
 	e.saysCommitted()
 	same(t, "the buffer", e.text(), strings.NewReplacer("Above.", "An agent\nwas here.", "Below.", "Below. mine").Replace(answered(lines(1, 9))))
-	checkSave(p, e, "\n")
+	checkSave(p, e)
 }
 
 func TestFileRewrittenWithTheSameBytes(t *testing.T) {
@@ -63,7 +63,7 @@ func TestFileRewrittenWithTheSameBytes(t *testing.T) {
 	p.put(document, p.file())
 	agent.Close()
 	e.saysCommitted()
-	checkSave(p, e, "\n")
+	checkSave(p, e)
 }
 
 func TestConflictWaitsForThePerson(t *testing.T) {
@@ -99,7 +99,7 @@ func TestSaveNeverOverwritesAChangeThatCannotBeMerged(t *testing.T) {
 	p := newProject(t, start)
 	e := p.editor(document, "let g:docsync_auto_attach = 0")
 	e.keys("GA mine<Esc>:Docsync attach<CR>")
-	e.state("idle")
+	e.state("ready")
 	e.lua(`vim.env.AGENT = ...`, p.home)
 	e.record()
 	theirs := strings.Replace(start, "Above.", "Theirs.", 1)
@@ -169,7 +169,7 @@ func TestReloadInMidStream(t *testing.T) {
 func TestSecondEditorTakesOver(t *testing.T) {
 	p, first, agent := midStream(t)
 	second := p.open()
-	second.state("second editor")
+	second.state("open in another editor")
 	say(agent, lines(2, 2))
 	first.shows(line(2))
 	same(t, "the second buffer", second.text(), start)
@@ -179,7 +179,7 @@ func TestSecondEditorTakesOver(t *testing.T) {
 	agent.Close()
 	eventually(t, "the commit", func() bool { return p.committed() != start })
 	same(t, "the second buffer", second.text(), answered(lines(1, 3)))
-	checkSave(p, second, "\n")
+	checkSave(p, second)
 }
 
 func TestAnswerGoesToTheFileWhenTheEditorLeaves(t *testing.T) {
@@ -256,5 +256,5 @@ func TestLoadsFromTheRuntimePath(t *testing.T) {
 	p := newProject(t, start)
 	e := p.editor(document, "set noloadplugins packpath= statusline=")
 	e.lua(`vim.opt.rtp:append(...); vim.cmd.runtime("plugin/docsync.lua")`, must(os.Getwd()))
-	e.state("idle")
+	e.state("ready")
 }

@@ -68,7 +68,7 @@ func TestNextEditorIsToldOfKeptTyping(t *testing.T) {
 	e.notices("has kept typing")
 	e.keys(":Docsync recover<CR>")
 	e.shows(unsaved)
-	e.state("idle")
+	e.state("ready")
 	eventually(t, "the save", func() bool { return strings.Contains(p.file(), unsaved) })
 	same(t, "the file", p.file(), answeredAbove(unsaved))
 }

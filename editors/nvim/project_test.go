@@ -15,6 +15,7 @@ import (
 	"testing"
 	"time"
 
+	"docsync/editors/scenarios"
 	"docsync/internal/testing/races"
 )
 
@@ -38,8 +39,9 @@ command = ["sh", "-c", 'cat > "$AGENT/prompt" && exec cat "$AGENT/answer"']
 var neovim, docsync string
 
 func TestMain(m *testing.M) {
-	if len(os.Args) == 2 && (os.Args[1] == "acp" || os.Args[1] == "relay") {
-		askingAgent(os.Args[1] == "relay")
+	scenarios.BeAgent()
+	if len(os.Args) == 2 && os.Args[1] == "relay" {
+		relayingAgent()
 		return
 	}
 	var err error
@@ -73,13 +75,21 @@ func must[T any](value T, err error) T {
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	poll := time.NewTicker(3 * time.Millisecond)
-	defer poll.Stop()
-	for deadline := time.Now().Add(patience); !holds(); <-poll.C {
+	if !poll(holds) {
+		t.Fatal("gave up waiting for", what)
+	}
+}
+
+// poll reports whether a condition came to hold in time.
+func poll(holds func() bool) bool {
+	ticker := time.NewTicker(3 * time.Millisecond)
+	defer ticker.Stop()
+	for deadline := time.Now().Add(patience); !holds(); <-ticker.C {
 		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for", what)
+			return false
 		}
 	}
+	return true
 }
 
 // A project is a repository with one committed document, and a home with the plugin installed.

@@ -50,7 +50,7 @@ func openWithStandIn(t *testing.T, text string, commands ...string) (*standIn, *
 	s := &standIn{t: t, conn: <-conns}
 	s.send(`{"id": %v, "result": {"protocol": 1}}`, s.next().ID)
 	s.send(`{"id": %v, "result": {"role": "owner"}}`, s.next().ID)
-	e.state("idle")
+	e.state("ready")
 	return s, e
 }
 
@@ -65,6 +65,9 @@ func (s *standIn) next() (m message) {
 		s.t.Fatal(err)
 	}
 	switch m.Method {
+	case "editor/layout": // as a daemon from before layouts
+		s.send(`{"id": %v, "error": {"data": {"code": "unknown_method"}}}`, m.ID)
+		return s.next()
 	case "editor/open":
 		s.lines, s.seq = m.Params.Lines, m.Params.Seq
 	case "editor/change":

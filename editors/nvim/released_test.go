@@ -24,11 +24,38 @@ func withReleasedPlugin(t *testing.T, text string) *project {
 }
 
 func TestReleasedPluginStreamsATurn(t *testing.T) {
-	streamForOneKey(t, withReleasedPlugin(t, unasked))
+	p := withReleasedPlugin(t, strings.Replace(start, "Why?\n", "\n", 1))
+	e := p.open("unlet g:did_load_filetypes") // with Neovim's own Markdown support
+	e.keys("11GiWhy?<F5>")
+	agent := p.agent()
+	if !strings.Contains(p.prompt(), "Why?") {
+		t.Fatal("the agent did not see the unsaved prompt:", p.prompt())
+	}
+	say(agent, heading+lines(1, 1))
+	e.shows(line(1))
+	e.state("script: answering")
+	say(agent, lines(2, 2))
+	agent.Close()
+	e.saysCommitted()
+	e.state("idle")
+	same(t, "the buffer", e.text(), answered(lines(1, 2)))
+	same(t, "the commit", p.committed(), e.text())
+	same(t, "git status", p.run("git", "status", "--porcelain"), "")
+	e.expect(`vim.fn.mode(), vim.fn.getline("."), vim.fn.charcol("."), vim.bo.modified`, "i ❯ Why? 7 false")
 }
 
 func TestReleasedPluginKeepsTypingDuringAStream(t *testing.T) {
-	streamUnderTyping(t, withReleasedPlugin(t, start), "\n")
+	p := withReleasedPlugin(t, start)
+	e := p.open()
+	e.keys("<F5>")
+	agent := p.agent()
+	want := typeDuring(e, agent, func() {})
+	agent.Close()
+	e.saysCommitted()
+	same(t, "the buffer", e.text(), want)
+	same(t, "the commit", p.committed(), answered(lines(1, 200)))
+	checkUndo(e)
+	checkSave(p, e)
 }
 
 func TestTodaysPluginWorksWithTheReleasedDaemon(t *testing.T) {
@@ -39,7 +66,7 @@ func TestTodaysPluginWorksWithTheReleasedDaemon(t *testing.T) {
 	e.keys("<F5>:Docsync status<CR><C-w>p")
 	e.pageShows("script: thinking")
 	p.answer(e, heading+"Because.\n")
-	e.state("idle")
+	e.state("ready")
 	e.keys(":Docsync show<CR>")
 	e.notices("unknown command")
 }

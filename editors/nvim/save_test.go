@@ -12,23 +12,22 @@ import (
 
 // Neovim's question at a save would take the next key for its answer.
 func TestFileThatChangedBeforeThePluginLooked(t *testing.T) {
-	plain := strings.TrimPrefix(start, front)
 	for name, act := range map[string]func(*project, *editor){
-		"before the first command": func(p *project, _ *editor) { p.put(document, strings.Replace(plain, "Above.", "Theirs.", 1)) },
+		"before the first command": func(p *project, _ *editor) { p.put(document, strings.Replace(start, "Above.", "Theirs.", 1)) },
 		"in BufWritePost": func(_ *project, e *editor) {
 			e.keys(":autocmd BufWritePost *.md ++once call system('sed -i s/Above/Theirs/ plan.md')<CR>:Docsync attach<CR>")
-			e.state("idle")
+			e.state("ready")
 			e.keys(":silent write<CR>")
 		},
 		"in BufReadPost": func(_ *project, e *editor) {
 			e.keys(":autocmd BufReadPost *.md ++once call system('sed -i s/Above/Theirs/ plan.md')<CR>:Docsync attach<CR>")
-			e.state("idle")
+			e.state("ready")
 			e.keys(":silent edit<CR>")
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := newProject(t, plain)
-			e := p.editor(document)
+			p := newProject(t, start)
+			e := p.editor(document, "let g:docsync_auto_attach = 0")
 			e.lua(`vim.env.AGENT = ...`, p.home)
 			act(p, e)
 			e.keys("GA<F5>")
@@ -37,18 +36,17 @@ func TestFileThatChangedBeforeThePluginLooked(t *testing.T) {
 			say(agent, heading+lines(1, 1))
 			agent.Close()
 			e.saysCommitted()
-			same(t, "the file", front+p.file(), strings.NewReplacer("Above.", "Theirs.", "Below.", "Below. say yes").Replace(answered(lines(1, 1))))
+			same(t, "the file", p.file(), strings.NewReplacer("Above.", "Theirs.", "Below.", "Below. say yes").Replace(answered(lines(1, 1))))
 		})
 	}
 }
 
 func TestFileThatChangedUnderTextTypedBeforeTheFirstCommand(t *testing.T) {
-	plain := strings.TrimPrefix(start, front)
-	p := newProject(t, plain)
-	e := p.editor(document)
+	p := newProject(t, start)
+	e := p.editor(document, "let g:docsync_auto_attach = 0")
 	e.lua(`vim.env.AGENT = ...`, p.home)
 	e.write("GA mine")
-	theirs := strings.Replace(plain, "Above.", "Theirs.", 1)
+	theirs := strings.Replace(start, "Above.", "Theirs.", 1)
 	p.put(document, theirs)
 	e.keys("<F5>")
 	agent := p.agent()
@@ -116,7 +114,7 @@ func TestBufferThatWasLoadedFromNoFile(t *testing.T) {
 	check(os.Remove(filepath.Join(p.dir, document)))
 	e := p.editor(document)
 	e.keys(":Docsync attach<CR>")
-	e.state("idle")
+	e.state("ready")
 	p.put(document, start)
 	e.shows("Below.")
 	e.write("GA mine")
@@ -167,5 +165,5 @@ func TestSaveAsksNothingAfterAChangeAndBack(t *testing.T) {
 		end`, start)
 	p.put(document, "Away.\n")
 	e.until("asked")
-	checkSave(p, e, "\n")
+	checkSave(p, e)
 }

@@ -10,32 +10,6 @@ import (
 	"testing"
 )
 
-func TestOneKeyGivesAStreamedCommittedAnswer(t *testing.T) {
-	streamForOneKey(t, newProject(t, unasked))
-}
-
-var unasked = strings.Replace(start, "Why?\n", "\n", 1)
-
-func streamForOneKey(t *testing.T, p *project) {
-	e := p.open("unlet g:did_load_filetypes") // with Neovim's own Markdown support
-	e.keys("11GiWhy?<F5>")
-	agent := p.agent()
-	if !strings.Contains(p.prompt(), "Why?") {
-		t.Fatal("the agent did not see the unsaved prompt:", p.prompt())
-	}
-	say(agent, heading+lines(1, 1))
-	e.shows(line(1))
-	e.state("script: answering")
-	say(agent, lines(2, 2))
-	agent.Close()
-	e.saysCommitted()
-	e.state("idle")
-	same(t, "the buffer", e.text(), answered(lines(1, 2)))
-	same(t, "the commit", p.committed(), e.text())
-	same(t, "git status", p.run("git", "status", "--porcelain"), "")
-	e.expect(`vim.fn.mode(), vim.fn.getline("."), vim.fn.charcol("."), vim.bo.modified`, "i ❯ Why? 7 false")
-}
-
 // typeDuring types in three places while 200 lines stream, and returns the text that should result.
 func typeDuring(e *editor, agent io.Writer, midway func()) string {
 	const typed = "é 😀👨‍👩‍👧 日本語\nnext "
@@ -90,58 +64,30 @@ func checkUndo(e *editor) {
 }
 
 // checkSave fails if a save asks a question, or leaves the file different.
-func checkSave(p *project, e *editor, eol string) {
+func checkSave(p *project, e *editor) {
 	p.t.Helper()
 	e.keys("<Esc>GA.<Esc>:silent write<CR>")
 	e.expect("vim.bo.modified, vim.v.errmsg", "false ")
-	same(p.t, "the file", p.file(), strings.ReplaceAll(e.text(), "\n", eol))
+	same(p.t, "the file", p.file(), e.text())
 	same(p.t, "the mirror", p.run(docsync, "read", document), p.file())
 }
 
-func TestTypingDuringAStream(t *testing.T) {
-	for name, eol := range map[string]string{"LF": "\n", "CRLF": "\r\n"} {
-		t.Run(name, func(t *testing.T) {
-			streamUnderTyping(t, newProject(t, strings.ReplaceAll(start, "\n", eol)), eol)
-		})
-	}
-}
-
-func streamUnderTyping(t *testing.T, p *project, eol string) {
+func TestTypingThroughASuspension(t *testing.T) {
+	p := newProject(t, start)
 	e := p.open()
-	e.keys("<F5>")
-	agent := p.agent()
-	want := typeDuring(e, agent, func() {})
-	agent.Close()
-	e.saysCommitted()
+	agent, finish := p.respond()
+	want := typeDuring(e, agent, func() {
+		e.suspend()
+		if out, _ := p.command(docsync, "preflight", document, "--wait", "0s").CombinedOutput(); !strings.Contains(string(out), "the editor does not answer") {
+			t.Errorf("preflight says: %s", out)
+		}
+		e.resume()
+	})
+	finish()
 	same(t, "the buffer", e.text(), want)
-	same(t, "the commit", p.committed(), strings.ReplaceAll(answered(lines(1, 200)), "\n", eol))
+	same(t, "the commit", p.committed(), answered(lines(1, 200)))
 	checkUndo(e)
-	checkSave(p, e, eol)
-}
-
-func TestTypingThroughAnInterruption(t *testing.T) {
-	for name, interrupt := range map[string]func(*project, *editor){
-		"daemon killed": func(p *project, _ *editor) { check(syscall.Kill(p.daemon(), syscall.SIGKILL)) },
-		"Neovim suspended": func(p *project, e *editor) {
-			e.suspend()
-			if out, _ := p.command(docsync, "preflight", document, "--wait", "0s").CombinedOutput(); !strings.Contains(string(out), "the editor does not answer") {
-				p.t.Errorf("preflight says: %s", out)
-			}
-			e.resume()
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			p := newProject(t, start)
-			e := p.open()
-			agent, finish := p.respond()
-			want := typeDuring(e, agent, func() { interrupt(p, e) })
-			finish()
-			same(t, "the buffer", e.text(), want)
-			same(t, "the commit", p.committed(), answered(lines(1, 200)))
-			checkUndo(e)
-			checkSave(p, e, "\n")
-		})
-	}
+	checkSave(p, e)
 }
 
 // midStream returns a project whose agent has written one line so far.
@@ -164,7 +110,7 @@ func TestDaemonKilledUnderAnAgent(t *testing.T) {
 	if text := e.text(); strings.Count(text, line(1)) != 1 || !strings.HasSuffix(text, "Below. typed\n") {
 		t.Fatal(text)
 	}
-	checkSave(p, e, "\n")
+	checkSave(p, e)
 }
 
 func TestSuspendedEditorHoldsTheWrite(t *testing.T) {
@@ -177,7 +123,7 @@ func TestSuspendedEditorHoldsTheWrite(t *testing.T) {
 	e.resume()
 	eventually(t, "the commit", func() bool { return p.committed() != start })
 	same(t, "the buffer", e.text(), answered(lines(1, 200)))
-	checkSave(p, e, "\n")
+	checkSave(p, e)
 }
 
 func TestGivingUpOnASuspendedEditor(t *testing.T) {
@@ -191,30 +137,26 @@ func TestGivingUpOnASuspendedEditor(t *testing.T) {
 	finish()
 	e.resume()
 	e.shows(line(3))
-	e.state("idle")
+	e.state("ready")
 	same(t, "the buffer", e.text(), answered(lines(1, 3)))
-	checkSave(p, e, "\n")
+	checkSave(p, e)
 }
 
-func TestStreamIntoAHiddenBuffer(t *testing.T) {
-	for name, keys := range map[string][2]string{"hidden": {":edit other.md<CR>", "<C-^>"}, "another tab": {":tabedit other.md<CR>", "gt"}} {
-		t.Run(name, func(t *testing.T) {
-			p, e, agent := midStream(t)
-			e.keys("GA mine<Esc>" + keys[0] + "i")
-			for n := 2; n <= 200; n++ {
-				say(agent, lines(n, n))
-				e.write("字")
-			}
-			agent.Close()
-			eventually(t, "the commit", func() bool { return p.committed() != start })
-			e.expect(`vim.fn.mode(), vim.fn.line("$"), vim.fn.getline(1)`, "i 1 "+strings.Repeat("字", 199))
-			e.keys("<Esc>" + keys[1])
-			e.expect(`vim.fn.getline(".")`, "Below. mine")
-			same(t, "the buffer", e.text(), strings.Replace(answered(lines(1, 200)), "Below.", "Below. mine", 1))
-			checkUndo(e)
-			checkSave(p, e, "\n")
-		})
+func TestStreamIntoAnotherTabPage(t *testing.T) {
+	p, e, agent := midStream(t)
+	e.keys("GA mine<Esc>:tabedit other.md<CR>i")
+	for n := 2; n <= 200; n++ {
+		say(agent, lines(n, n))
+		e.write("字")
 	}
+	agent.Close()
+	eventually(t, "the commit", func() bool { return p.committed() != start })
+	e.expect(`vim.fn.mode(), vim.fn.line("$"), vim.fn.getline(1)`, "i 1 "+strings.Repeat("字", 199))
+	e.keys("<Esc>gt")
+	e.expect(`vim.fn.getline(".")`, "Below. mine")
+	same(t, "the buffer", e.text(), strings.Replace(answered(lines(1, 200)), "Below.", "Below. mine", 1))
+	checkUndo(e)
+	checkSave(p, e)
 }
 
 func TestPatchWaitsForAHalfDoneCommand(t *testing.T) {
@@ -240,7 +182,7 @@ func TestPatchWaitsForAHalfDoneCommand(t *testing.T) {
 			e.saysCommitted()
 			same(t, "the buffer", e.text(), strings.Replace(answered(lines(1, 200)), "Below.", c.want, 1))
 			checkUndo(e)
-			checkSave(p, e, "\n")
+			checkSave(p, e)
 		})
 	}
 }
@@ -254,32 +196,6 @@ func TestStreamGoesOnDuringAChangeCommand(t *testing.T) {
 	e.keys("der<Esc>")
 	same(t, "the buffer", e.text(), strings.Replace(answered(lines(1, 3)), "Below.", "Under.", 1))
 	checkUndo(e)
-}
-
-func TestOneUndoTakesOutTheResponse(t *testing.T) {
-	for name, keys := range map[string]string{"Normal mode": "<Esc><F5>", "Insert mode": "<F5>"} {
-		t.Run(name, func(t *testing.T) {
-			p := newProject(t, strings.Replace(start, "Why?", "Wh", 1))
-			e := p.open()
-			e.keys("11GAy?" + keys)
-			agent := p.agent()
-			say(agent, heading)
-			for n := 1; n <= 5; n++ {
-				say(agent, lines(n, n))
-				e.shows(line(n))
-			}
-			agent.Close()
-			e.saysCommitted()
-			e.keys("<Esc>u")
-			same(t, "the buffer after one undo", e.text(), start)
-
-			e.keys("<F5>")
-			p.answer(e, heading+"Afresh.\n")
-			same(t, "the next turn", e.text(), answered("Afresh.\n"))
-			same(t, "the commit", p.committed(), e.text())
-			same(t, "the notices", e.floats(), "")
-		})
-	}
 }
 
 func TestStreamFinishesUnderSteadyTyping(t *testing.T) {
@@ -297,5 +213,5 @@ func TestStreamFinishesUnderSteadyTyping(t *testing.T) {
 		typed += key
 	}
 	same(t, "the buffer", e.text(), strings.Replace(answered(lines(1, 200)), "Below.", "Below."+typed, 1))
-	checkSave(p, e, "\n")
+	checkSave(p, e)
 }

@@ -13,6 +13,27 @@ import (
 	"testing"
 )
 
+// relayingAgent speaks just enough of the Agent Client Protocol to relay each turn.
+func relayingAgent() {
+	for in := json.NewDecoder(os.Stdin); ; {
+		var m struct {
+			ID     json.RawMessage
+			Method string
+		}
+		if in.Decode(&m) != nil {
+			return
+		}
+		switch m.Method {
+		case "initialize":
+			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":{"protocolVersion":1}}`+"\n", m.ID)
+		case "session/new":
+			fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":{"sessionId":"s"}}`+"\n", m.ID)
+		case "session/prompt":
+			go relay(m.ID)
+		}
+	}
+}
+
 // relay is an agent's turn: it sends each message that the test writes to the pipe, and ends when that is closed.
 func relay(prompt json.RawMessage) {
 	pipe := must(os.Open(filepath.Join(os.Getenv("AGENT"), "answer")))
@@ -67,7 +88,7 @@ func TestTheStatusLineShowsTheWorkAndThenItsCost(t *testing.T) {
 	update(agent, because)
 	agent.Close()
 	e.until(`vim.fn.execute("messages"):find("committed %x+, context 25%%, cost 0.25 USD") ~= nil`)
-	e.state("idle (context 25％, cost 0.25 USD)")
+	e.state("ready (context 25％, cost 0.25 USD)")
 
 	e.keys(":Docsync show<CR>")
 	e.pageShows("  [>] Add %{1+1}")
@@ -95,11 +116,11 @@ func TestThePlanAndNoticesFollowTheAgentAndTakeNoKey(t *testing.T) {
 	e.shows("Below.")
 
 	e.keys("<C-w>pq")
-	e.until(`#vim.api.nvim_get_autocmds({ event = "User", pattern = "DocsyncStatus" }) == 0`)
+	e.until(`#vim.api.nvim_get_autocmds({ event = "User", pattern = "DocsyncStatus" }) == 1`) // the plugin's own
 	update(agent, because)
 	agent.Close()
 	e.saysCommitted()
-	e.state("idle")
+	e.state("ready")
 }
 
 func TestALongNoticeIsCutShortAndEndsWithItsTurn(t *testing.T) {
@@ -113,7 +134,7 @@ func TestALongNoticeIsCutShortAndEndsWithItsTurn(t *testing.T) {
 	update(agent, because)
 	agent.Close()
 	e.saysCommitted()
-	e.state("idle (context 25％)")
+	e.state("ready (context 25％)")
 
 	e.keys(":Docsync retry<CR>")
 	update(p.agent(), plan("in_progress", "pending"))

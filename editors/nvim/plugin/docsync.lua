@@ -9,28 +9,36 @@ if vim.fn.has("nvim-0.10") == 0 then
 end
 
 vim.api.nvim_create_user_command("Docsync", function(command)
-  require("docsync.commands").execute(command.args)
+  require("docsync.commands").execute(command.fargs, { command.line1, command.line2 })
 end, {
   nargs = "*",
+  range = true,
   desc = "Hold a conversation in this document",
   complete = function(lead, line)
     return require("docsync.commands").complete(lead, line)
   end,
 })
 
-for _, name in ipairs({ "run", "retry", "cancel", "approve", "prompt" }) do
-  vim.keymap.set({ "n", "i" }, "<Plug>(docsync-" .. name .. ")", "<Cmd>Docsync " .. name .. "<CR>")
+local plugs = { run = "run", interrupt = "run --now" }
+for _, name in ipairs({ "retry", "cancel", "approve", "prompt", "next", "previous" }) do
+  plugs[name] = name
 end
+for name, command in pairs(plugs) do
+  local plug, keys = "<Plug>(docsync-" .. name .. ")", "<Cmd>Docsync " .. command .. "<CR>"
+  vim.keymap.set("n", plug, keys)
+  vim.keymap.set("i", plug, "<C-g>u" .. keys) -- which closes a completion menu, so that the cursor can move
+end
+vim.keymap.set({ "n", "x" }, "<Plug>(docsync-ask)", ":Docsync ask<CR>", { silent = true })
 
+---Loads the rest of the plugin only for a file that may be Markdown.
 ---@param buf integer
 local function consider(buf)
-  local extension = vim.api.nvim_buf_get_name(buf):lower():match("%.(%a+)$")
-  if extension == "md" or extension == "markdown" or extension == "mdx" then
-    require("docsync.attachment").consider(buf)
+  if vim.api.nvim_buf_get_name(buf):lower():find("%.m%a+$") then
+    require("docsync.events").consider(buf)
   end
 end
 
-vim.api.nvim_create_autocmd({ "BufReadPost", "BufWritePost", "BufFilePost" }, {
+vim.api.nvim_create_autocmd({ "BufNewFile", "BufReadPost", "BufWritePost", "BufFilePost" }, {
   group = vim.api.nvim_create_augroup("docsync", {}),
   callback = function(event)
     consider(event.buf)

@@ -1,8 +1,11 @@
 -- Keeps one buffer connected to the daemon of its work tree.
+local layout = require("docsync.layout")
 local mirror = require("docsync.mirror")
+local moment = require("docsync.moment")
 local program = require("docsync.program")
 local rpc = require("docsync.rpc")
 local show = require("docsync.show")
+local work = require("docsync.work")
 
 local api = vim.api
 local M = {}
@@ -13,7 +16,7 @@ local FIRST_RETRY_MS, LAST_RETRY_MS = 50, 10000
 ---@field id string
 ---@field title string
 ---@field detail string
----@field options { id: string, name: string }[]
+---@field options { id: string, name: string, kind: string }[]
 
 ---@class docsync.Status
 ---@field state? string
@@ -22,11 +25,15 @@ local FIRST_RETRY_MS, LAST_RETRY_MS = 50, 10000
 ---@field waiting? docsync.Error
 ---@field permission? docsync.Permission
 ---@field work? docsync.Work
+---@field queued? integer
+---@field conversation? boolean
 
 ---@class docsync.Attachment
 ---@field buf integer
 ---@field name string the file's absolute path
 ---@field status docsync.Status
+---@field conversation? boolean its file is known to be one
+---@field layout docsync.LayoutKeeper
 ---@field role? "owner"|"second" nil until the daemon has the buffer
 ---@field endpoint? { url: string, token: string, pid: integer, root: string, path: string }
 ---@field package mirror docsync.Mirror
@@ -53,21 +60,18 @@ function M.all()
   return vim.tbl_values(attached)
 end
 
+---Returns the file's name as the person would type it.
+---@return string
+function Attachment:label()
+  return vim.fn.fnamemodify(self.name, ":~:.")
+end
+
 ---@return string
 function Attachment:summary()
-  local status = self.status
   if not self.role then
     return self.known and "reconnecting" or "connecting"
-  elseif status.permission then
-    return "approve? " .. status.permission.title
-  elseif status.waiting then
-    return "held: " .. status.waiting.message
-  elseif self.role == "second" then
-    return "second editor"
-  elseif status.agent then
-    return status.agent .. ": " .. (status.activity or status.state == "open" and "thinking" or "answering")
   end
-  return ({ open = "turn open", captured = "answering", written = "uncommitted" })[status.state] or "idle"
+  return work.state(self.status, self.role)
 end
 
 ---@private
@@ -94,11 +98,10 @@ end
 function Attachment:take_status(status)
   local before = self.status
   self.status = status
-  if status.permission and not vim.deep_equal(status.permission, before.permission) then
-    show.notice(("%s asks: %s\nAnswer with :Docsync approve."):format(status.agent or "the agent", status.permission.title))
-  elseif status.waiting and status.waiting.message ~= (before.waiting or {}).message then
+  self.conversation = self.conversation or status.conversation
+  if status.waiting and status.waiting.message ~= (before.waiting or {}).message then
     show.problem(status.waiting, self.name)
-  elseif before.permission and not status.permission or before.waiting and not status.waiting then
+  elseif before.waiting and not status.waiting then
     show.dismiss()
   end
   if self.role == "second" then -- it gets no patches, but can follow the owner's saves
@@ -144,6 +147,7 @@ function Attachment:opened(err, result)
   end
   self.role, self.failures = result.role, 0
   self:release()
+  self.layout:outdate(false)
   self:changed()
 end
 
@@ -231,32 +235,80 @@ function Attachment:detach()
     attached[self.buf], self.queue = nil, {}
     api.nvim_del_augroup_by_id(self.autocmds)
     self.mirror:stop()
+    self.layout:stop()
     self:hang_up()
     self:changed()
   end
 end
 
----Calls one of the document's methods, once the daemon has everything that was typed.
----@param name string
+---Sends a request about the document, once the daemon has everything that was typed.
+---@param method string
 ---@param params table
 ---@param callback docsync.Callback
-function Attachment:call(name, params, callback)
+function Attachment:request(method, params, callback)
   if not self.role or self.connection:closed() then
     return table.insert(self.queue, function(err)
       if err then
         return callback(err)
       end
-      self:call(name, params, callback)
+      self:request(method, params, callback)
     end)
   end
   params.path = self.endpoint.path
   self.mirror:report()
-  self.connection:hello(function() end) -- the environment may have changed
-  self.connection:call("doc/" .. name, params, function(err, result)
+  if vim.startswith(method, "doc/") then
+    self.connection:hello(function() end) -- the environment may have changed
+  end
+  self.connection:call(method, params, function(err, result)
     if not self.mirror.stopped then
       callback(err, result)
     end
   end)
+end
+
+---Calls one of the document's commands, and shows its error if it fails.
+---@param name string
+---@param params table
+---@param done fun(result: any)
+function Attachment:call(name, params, done)
+  self:request("doc/" .. name, params, function(err, result)
+    if err then
+      return show.problem(err, self.name)
+    end
+    done(result)
+  end)
+end
+
+---Is request for a command that needs the result before the next key. It shows an error, and then returns nil.
+---@param method string
+---@param params table
+---@return any
+function Attachment:fetch(method, params)
+  local err, result = moment.block(function(callback)
+    self:request(method, params, callback)
+  end)
+  if err then
+    return show.problem(err, self.name)
+  end
+  return result
+end
+
+---Reports what has been typed, and returns the number of the buffer as it now is.
+---@return integer
+function Attachment:seq()
+  self.mirror:report()
+  return self.mirror.seq
+end
+
+---Has the daemon keep the buffer as it now is, for a turn to be about.
+---@return integer? seq nil in a second editor, whose buffer no turn is about
+function Attachment:pin()
+  if self.role ~= "owner" then
+    return nil
+  end
+  local seq = self:seq()
+  self.connection:notify("editor/pin", { path = self.endpoint.path, seq = seq })
+  return seq
 end
 
 ---Returns the buffer's attachment, making one if need be.
@@ -274,7 +326,10 @@ function M.attach(buf, endpoint)
     self:opened(err, result)
   end, function()
     self:detach()
+  end, function(typed)
+    self.layout:outdate(typed)
   end)
+  self.layout = layout.keeper(self)
 
   local function on(event, buffer, callback)
     api.nvim_create_autocmd(event, { group = group, buffer = buffer, callback = callback })
@@ -320,7 +375,7 @@ function M.consider(buf)
     if not wanted() then
       return
     elseif not err and endpoint.url then
-      M.attach(buf, endpoint)
+      M.attach(buf, endpoint).conversation = true
     elseif err and err.code ~= "bad_path" and not (err.code == "no_program" and said_missing) then
       said_missing = said_missing or err.code == "no_program"
       show.problem(err, name)

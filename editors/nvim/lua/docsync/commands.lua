@@ -1,260 +1,116 @@
 -- The subcommands of :Docsync.
+local approval = require("docsync.approval")
 local attachment = require("docsync.attachment")
-local edit = require("docsync.edit")
+local conversations = require("docsync.conversations")
+local cursor = require("docsync.cursor")
+local mentions = require("docsync.mentions")
+local moment = require("docsync.moment")
+local outcome = require("docsync.outcome")
 local overview = require("docsync.overview")
 local program = require("docsync.program")
 local show = require("docsync.show")
+local target = require("docsync.target")
+local turn = require("docsync.turn")
+require("docsync.events")
 
 local api = vim.api
 local M = {}
 
-local BLOCK_MS = 10000
-
----Attaches the current buffer if need be, and calls one of its methods.
+---Returns a command that calls the method of that name, and says what it did.
 ---@param name string
----@param params table
----@param done fun(result: any)
----@param finally? fun()
-local function call(name, params, done, finally)
-  local document = attachment.attach(api.nvim_get_current_buf())
-  document:call(name, params, function(err, result)
-    if not err then
-      done(result)
-    elseif err.code == "cancelled" then
-      show.say("cancelled")
-    else
-      show.problem(err, document.name)
-    end
-    if finally then
-      finally()
-    end
-  end)
-end
-
----Waits for a result, for the commands that move the cursor: keys typed meanwhile belong where it ends up.
----@param start fun(done: fun(result: any), finally: fun())
----@return any result nil after a failure
-local function await(start)
-  local result, over
-  start(function(value)
-    result = value
-  end, function()
-    over = true
-  end)
-  local _, why = vim.wait(BLOCK_MS, function()
-    return over
-  end, 2)
-  if why == -1 then
-    show.problem({ message = "the daemon does not answer", hint = "See :checkhealth docsync." })
-  end
-  return result
-end
-
----@param name string
----@return any
-local function fetch(name)
-  return await(function(done, finally)
-    call(name, {}, done, finally)
-  end)
-end
-
----@param result { message?: string }
-local function say_outcome(result)
-  show.say(result.message or "done")
-end
-
----@param result { commit?: string, no_changes?: boolean, conflicts?: table[], warnings?: { message: string }[] }
----@param otherwise string
----@param usage? string
-local function say_closeout(result, otherwise, usage)
-  local notes = {}
-  for _, conflict in ipairs(result.conflicts or {}) do
-    notes[#notes + 1] = ("you edited %q, so the agent's version is at the end of the response"):format(conflict.component)
-  end
-  for _, warning in ipairs(result.warnings or {}) do
-    notes[#notes + 1] = warning.message
-  end
-  if #notes > 0 then
-    show.notice(table.concat(notes, "\n"))
-  end
-  local outcome = result.commit and "committed " .. result.commit:sub(1, 7) or result.no_changes and "nothing new" or otherwise
-  show.say(usage and outcome .. ", " .. usage or outcome)
-end
-
----@param name string
----@return fun(params: table, agent?: string)
-local function turn(name)
-  return function(params, agent)
-    local document = attachment.of()
-    if document and document.role == "second" and vim.bo.modified then
-      return show.problem({
-        message = "another editor has this document, so the agent would not see what you typed here",
-        hint = "Save it, or close it in the other editor.",
-      })
-    end
-    params.agent = agent
-    document = attachment.attach(api.nvim_get_current_buf())
-    call(name, params, function(result)
-      local work = result.usage and document.status.work -- without usage, the status is of an earlier turn
-      say_closeout(result, "answered", work and work.summary)
+---@return fun(document: docsync.Attachment, params: table)
+local function plain(name)
+  return function(document, params)
+    document:call(name, params, function(result)
+      show.say(result.message or "done")
     end)
   end
 end
 
-local function prompt()
-  local result = fetch("read")
-  if result then
-    vim.cmd("normal! m'")
-    api.nvim_win_set_cursor(0, { math.max(1, math.min(result.prompt_line, api.nvim_buf_line_count(0))), 0 })
-    vim.cmd("normal! zv")
-    api.nvim_win_set_cursor(0, { vim.fn.line("."), #api.nvim_get_current_line() })
-    edit.restart_insert()
-  end
+---@param document docsync.Attachment
+local function commit(document)
+  document:call("commit", {}, function(result)
+    outcome.tell(document, result, "nothing to commit")
+  end)
 end
 
----@param path? string
-local function new(_, path)
-  path = path and vim.fn.fnamemodify(path, ":p") or api.nvim_buf_get_name(0)
-  if path == "" then
-    return show.problem({ message = "the new document needs a name", hint = "Try :Docsync new plan.md" })
+---@param document docsync.Attachment
+local function diff(document)
+  local result = document:fetch("doc/diff", {})
+  if result and result.no_changes then
+    show.say("nothing new")
+  elseif result then
+    show.split(show.lines(result.diff), "diff")
   end
-  local result = await(function(done, finally)
-    program.run({ "new", path }, function(err, made)
-      if err then
-        show.problem(err, path)
-      else
-        done(made)
-      end
-      finally()
-    end)
-  end)
-  if not result then
-    return
-  end
-  local opened, err = pcall(vim.cmd.edit, { args = { result.file }, magic = { file = false, bar = false }, mods = { silent = true } })
-  if not opened then
-    return show.problem({ message = path .. " was made, but cannot be opened here", hint = tostring(err) })
-  end
-  prompt()
 end
 
 ---Shows the last turn's record, in the program's own words.
-local function show_record()
-  local path = api.nvim_buf_get_name(0)
-  local text = await(function(done, finally)
-    program.text({ "show", path }, function(err, printed)
-      if err then
-        show.problem(err, path)
-      else
-        done(printed)
-      end
-      finally()
-    end)
+---@param document docsync.Attachment
+local function show_record(document)
+  local err, text = moment.block(function(callback)
+    program.text({ "show", document.name }, callback)
   end)
-  if text then
-    show.split(show.lines(text), "")
+  if err then
+    return show.problem(err, document.name)
   end
+  show.split(show.lines(text), "")
 end
 
----Answers the request that was shown, and never a later one.
----@param params table
----@param option? string
-local function approve(params, option)
+local function status()
+  local document = attachment.of() or target.elsewhere()
+  overview.open(document and document.buf or api.nvim_get_current_buf())
+end
+
+local function attach()
+  if vim.bo.buftype ~= "" or api.nvim_buf_get_name(0) == "" then
+    return show.problem({ message = "this buffer has no file", hint = "Start a conversation with :Docsync new plan.md" })
+  end
+  vim.b.docsync_auto_attach = nil
+  attachment.attach(api.nvim_get_current_buf())
+end
+
+local function detach()
+  vim.b.docsync_auto_attach = false
   local document = attachment.of()
-  local request = document and document.status.permission
-  if not document or not request then
-    return show.say("no request is waiting")
+  if document then
+    document:detach()
   end
-  local function answer(id)
-    params.request, params.option = request.id, id
-    document:call("approve", params, function(err, result)
-      if err then
-        return show.problem(err, document.name)
-      end
-      say_outcome(result)
-    end)
-  end
-  if option or params.deny then
-    return answer(option)
-  end
-  local lines, choices = show.lines(request.title .. "\n\n" .. request.detail), {}
-  vim.list_extend(lines, { "", "Press Enter on your answer, or q to decide later:" })
-  for _, offer in ipairs(request.options) do
-    lines[#lines + 1] = "  " .. offer.name:gsub("%c", " ")
-    choices[#lines] = offer.id
-  end
-  vim.keymap.set("n", "<CR>", function()
-    local id = choices[vim.fn.line(".")]
-    if id then
-      vim.cmd.close()
-      answer(id)
-    end
-  end, { buffer = show.split(lines, "") })
 end
 
+---A command has `on` if it is about a conversation, and else `act`.
 ---@class docsync.Command
----@field act fun(params: table, word?: string)
+---@field on? fun(document: docsync.Attachment, params: table, words: string[])
+---@field act? fun(params: table, words: string[], range: integer[])
 ---@field flags? string[]
----@field word? boolean whether it takes an argument
----@field anywhere? boolean whether it works without a file in the current buffer
+---@field takes? "word"|"name"|"paths" one word; a new file's name, which may have spaces; or any number of files
+---@field adopts? boolean in a Markdown file that is no conversation, it offers to make it one
 
 ---@type table<string, docsync.Command>
 local commands = {
-  new = { act = new, word = true, anywhere = true },
-  run = { act = turn("run"), flags = { "--fresh" }, word = true },
-  retry = { act = turn("retry"), word = true },
-  approve = { act = approve, flags = { "--deny" }, word = true },
-  prompt = { act = prompt },
-  cancel = {
-    act = function()
-      call("cancel", {}, say_outcome)
+  new = { act = conversations.new, flags = { "--adopt" }, takes = "name" },
+  run = { on = turn.run, flags = { "--fresh", "--now" }, takes = "word", adopts = true },
+  retry = { on = turn.retry, takes = "word" },
+  cancel = { on = plain("cancel") },
+  approve = { on = approval.approve, flags = { "--deny" }, takes = "word" },
+  ask = { act = mentions.ask },
+  prompt = { on = cursor.prompt },
+  next = {
+    on = function(document)
+      cursor.step(document, vim.v.count1)
     end,
   },
-  commit = {
-    act = function()
-      call("commit", {}, function(result)
-        say_closeout(result, "nothing to commit")
-      end)
+  previous = {
+    on = function(document)
+      cursor.step(document, -vim.v.count1)
     end,
   },
-  recover = {
-    flags = { "--accept", "--force-disk" },
-    act = function(params)
-      call("recover", params, say_outcome)
-    end,
-  },
-  diff = {
-    act = function()
-      local result = fetch("diff")
-      if result and result.no_changes then
-        show.say("nothing new")
-      elseif result then
-        show.split(show.lines(result.diff), "diff")
-      end
-    end,
-  },
-  show = { act = show_record },
-  status = {
-    anywhere = true,
-    act = function()
-      overview.open(api.nvim_get_current_buf())
-    end,
-  },
-  attach = {
-    act = function()
-      vim.b.docsync_auto_attach = nil
-      attachment.attach(api.nvim_get_current_buf())
-    end,
-  },
-  detach = {
-    act = function()
-      vim.b.docsync_auto_attach = false
-      local document = attachment.of()
-      if document then
-        document:detach()
-      end
-    end,
-  },
+  commit = { on = commit },
+  recover = { on = plain("recover"), flags = { "--accept", "--force-disk" } },
+  diff = { on = diff },
+  show = { on = show_record },
+  status = { act = status },
+  attach = { act = attach },
+  detach = { act = detach },
 }
 
 ---@return string[]
@@ -270,30 +126,67 @@ function M.has(name)
   return commands[name] ~= nil
 end
 
----@param line string what follows :Docsync
-function M.execute(line)
+---@param command docsync.Command
+---@param arguments string[]
+---@return table params
+---@return string[] words
+---@return string? unexpected
+local function parse(command, arguments)
+  local params, words = {}, {}
+  for _, word in ipairs(arguments) do
+    local has_room = command.takes and (command.takes ~= "word" or #words == 0)
+    if vim.list_contains(command.flags or {}, word) then
+      params[word:sub(3):gsub("-", "_")] = true
+    elseif has_room and word:sub(1, 2) ~= "--" then
+      table.insert(words, (word:gsub("\\([%%#])", "%1")))
+    else
+      return params, words, word
+    end
+  end
+  if command.takes == "name" and #words > 1 then
+    words = { table.concat(words, " ") }
+  end
+  return params, words
+end
+
+---Returns the conversation that a command is for. Where there is none, it tells or asks the person.
+---@param command docsync.Command
+---@return docsync.Attachment?
+local function conversation_for(command)
+  local buf = api.nvim_get_current_buf()
+  local document, err = target.of(buf)
+  if err then
+    return show.problem(err, api.nvim_buf_get_name(buf))
+  elseif not document and command.adopts and target.is_markdown(buf) then
+    return conversations.offer_adoption(buf)
+  end
+  document = document or target.elsewhere()
+  if not document then
+    return show.problem({ message = "no conversation is open", hint = "Start one with :Docsync new plan.md" })
+  end
+  target.touch(document.buf)
+  return document
+end
+
+---@param arguments string[] what follows :Docsync
+---@param range integer[] the first and the last line that it was given, from 1
+function M.execute(arguments, range)
   show.dismiss()
-  local name, rest = vim.trim(line):match("^(%S*)%s*(.*)$")
-  local command = commands[name == "" and "status" or name]
+  local name = arguments[1] or "status"
+  local command = commands[name]
   if not command then
     return show.problem({ message = "there is no command " .. name, hint = "There are: " .. table.concat(names(), ", ") })
   end
-  -- A file's name may have spaces in it, escaped by completion or not.
-  local words = name == "new" and rest ~= "" and { (rest:gsub("\\([ %%#])", "%1")) } or vim.split(rest, "%s+", { trimempty = true })
-  local params, argument = {}, nil
-  for _, word in ipairs(words) do
-    if vim.list_contains(command.flags or {}, word) then
-      params[word:sub(3):gsub("-", "_")] = true
-    elseif command.word and not argument and word:sub(1, 2) ~= "--" then
-      argument = word
-    else
-      return show.problem({ message = name .. " does not take " .. word, hint = "See :help :Docsync." })
-    end
+  local params, words, unexpected = parse(command, vim.list_slice(arguments, 2))
+  if unexpected then
+    return show.problem({ message = name .. " does not take " .. unexpected, hint = "See :help :Docsync." })
+  elseif command.act then
+    return command.act(params, words, range)
   end
-  if not command.anywhere and (vim.bo.buftype ~= "" or api.nvim_buf_get_name(0) == "") then
-    return show.problem({ message = "this buffer has no file", hint = "Start a conversation with :Docsync new plan.md" })
+  local document = conversation_for(command)
+  if document then
+    command.on(document, params, words)
   end
-  command.act(params, argument)
 end
 
 ---@param lead string
@@ -301,12 +194,14 @@ end
 ---@return string[]
 function M.complete(lead, line)
   local name = line:match("Do%a*%s+(%S+)%s")
-  if name == "new" then
-    return vim.fn.getcompletion(lead, "dir")
+  local command = commands[name] or {}
+  local kind = ({ name = "dir", paths = "file" })[command.takes]
+  if kind and not vim.startswith(lead, "-") then
+    return vim.fn.getcompletion(lead, kind)
   end
   return vim.tbl_filter(function(word)
     return vim.startswith(word, lead)
-  end, not name and names() or commands[name] and commands[name].flags or {})
+  end, not name and names() or command.flags or {})
 end
 
 return M

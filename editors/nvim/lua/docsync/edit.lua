@@ -192,6 +192,18 @@ function M.apply(buf, edits, join)
   end)
 end
 
+---Replaces lines on the person's behalf, as an undo step of its own.
+---@param buf integer
+---@param first integer
+---@param last integer exclusive
+---@param lines string[]
+function M.put(buf, first, last, lines)
+  step(buf, false, function(cursors)
+    follow(cursors, first, api.nvim_buf_get_lines(buf, first, last, true), lines)
+    api.nvim_buf_set_lines(buf, first, last, true, lines)
+  end)
+end
+
 ---Runs change, which loads the buffer, and keeps each cursor with its line. Neovim alone would keep the line's number,
 ---and the next key would land in another line.
 ---@param buf integer

@@ -1,4 +1,5 @@
 local attachment = require("docsync.attachment")
+local keys = require("docsync.keys")
 local program = require("docsync.program")
 local show = require("docsync.show")
 
@@ -34,11 +35,6 @@ function M.check()
   if #copies > 1 then
     vim.health.warn("it is installed more than once:\n" .. table.concat(copies, "\n"), "Remove all but one.")
   end
-  if vim.fn.hasmapto("<Plug>(docsync-run)", "ni") == 1 then
-    vim.health.ok("a key runs a turn")
-  else
-    vim.health.info("no global key runs a turn; see :help docsync-keys")
-  end
 
   vim.health.start("Documents")
   local documents = attachment.all()
@@ -54,6 +50,7 @@ function M.check()
     else
       vim.health.ok(("%s (daemon %d)"):format(line, document.endpoint.pid))
     end
+    vim.health.info(("%s runs a turn there; see :help docsync-keys"):format(keys.describe(document.buf, "run", "n")))
   end
 end
 

@@ -8,7 +8,8 @@ function M.status(buf)
   if not attachment then
     return ""
   end
-  local suffix = require("docsync.work").suffix(attachment.status.work)
+  local work = require("docsync.work")
+  local suffix = work.queued(attachment.status) .. work.suffix(attachment.status.work)
   local state = vim.fn.strcharpart(attachment:summary(), 0, 60)
   -- Some status lines evaluate what follows a percent sign, and an agent chooses part of this text.
   local text = (state .. suffix):gsub("%c", " "):gsub("%%", "％")

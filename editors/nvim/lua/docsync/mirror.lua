@@ -3,6 +3,7 @@
 local changes = require("docsync.changes")
 local edit = require("docsync.edit")
 local file = require("docsync.file")
+local follow = require("docsync.follow")
 local moment = require("docsync.moment")
 local reload = require("docsync.reload")
 local show = require("docsync.show")
@@ -21,10 +22,11 @@ local M = {}
 ---@field stopped? boolean
 ---@field private on_open docsync.Callback
 ---@field private on_unload fun()
+---@field private on_change fun(typed: boolean)
 ---@field private connection? docsync.Connection
 ---@field private path string as the daemon spells it
 ---@field private file docsync.File
----@field private seq integer
+---@field seq integer the number of the last report
 ---@field private changes? docsync.Changes nil while the daemon needs the whole buffer
 ---@field private format? string the line end and encoding that the daemon knows of
 ---@field private last? string the last patch since the buffer was loaded
@@ -42,11 +44,12 @@ local made = 0
 ---@param buf integer
 ---@param on_open docsync.Callback gets the answer to each editor/open
 ---@param on_unload fun()
+---@param on_change fun(typed: boolean) is told of each change that is reported, and must not change the buffer
 ---@return docsync.Mirror
-function M.new(buf, on_open, on_unload)
+function M.new(buf, on_open, on_unload, on_change)
   made = made + 1
   local id = ("nvim-%d-%d"):format(vim.uv.os_getpid(), made)
-  local self = { buf = buf, id = id, seq = 0, failed_saves = 0, on_open = on_open, on_unload = on_unload }
+  local self = { buf = buf, id = id, seq = 0, failed_saves = 0, on_open = on_open, on_unload = on_unload, on_change = on_change }
   setmetatable(self, Mirror):listen()
   return self
 end
@@ -109,6 +112,7 @@ function Mirror:send_changes(patch)
     if #list > 0 or patch then
       self.seq = self.seq + 1
       self:notify("editor/change", { seq = self.seq, changes = list, patch = patch })
+      self.on_change(patch == nil)
     end
   end
 end
@@ -177,7 +181,7 @@ function Mirror:refresh(done)
     return not vim.bo[self.buf].modified and self.file:touched()
   end
   self:when(function(buf)
-    return not behind() or moment.editable(buf)
+    return not behind() or moment.reloadable(buf)
   end, function()
     if behind() then
       reload(self.buf)
@@ -263,10 +267,12 @@ function Mirror:patch(patch)
     self:notify("editor/refused", { patch = patch.patch, reason = "busy" })
     return self:when(takes_patch, ready)
   end
+  local scroll = follow.prepare(self.buf, patch.edits)
   local ok, err = pcall(edit.apply, self.buf, patch.edits, patch.turn ~= nil and patch.turn == self.turn)
   if ok then
     self.last, self.turn = patch.patch, patch.turn
-    return self:send_changes(patch.patch)
+    self:send_changes(patch.patch)
+    return scroll()
   end
   self:report()
   self:notify("editor/refused", { patch = patch.patch, reason = "busy" })

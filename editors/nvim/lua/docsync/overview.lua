@@ -10,9 +10,9 @@ local M = {}
 ---@return string[]
 local function describe(buf)
   local document = attachment.of(buf)
-  local paragraphs = { document and document:summary() or "not attached" }
+  local paragraphs = { document and document:summary() .. work.queued(document.status) or "not attached" }
   if document and document.status.waiting then
-    paragraphs = { "held: " .. show.describe(document.status.waiting, document.name) }
+    paragraphs = { "waiting: " .. show.describe(document.status.waiting, document.name) }
   end
   vim.list_extend(paragraphs, work.paragraphs(document and document.status.work))
   if #show.last > 0 then

@@ -1,4 +1,6 @@
 -- Runs the docsync program.
+local moment = require("docsync.moment")
+
 local M = {}
 
 ---@return string? path
@@ -45,13 +47,14 @@ end
 ---@param args string[]
 ---@param outcome fun(done: vim.SystemCompleted): docsync.Error?, any
 ---@param callback docsync.Callback
-local function start(args, outcome, callback)
+---@param cwd? string
+local function start(args, outcome, callback, cwd)
   callback = vim.schedule_wrap(callback)
   local path, missing = M.find()
   if not path then
     return callback(missing)
   end
-  local started, why = pcall(vim.system, { path, unpack(args) }, {}, function(done)
+  local started, why = pcall(vim.system, { path, unpack(args) }, { cwd = cwd }, function(done)
     callback(outcome(done))
   end)
   if not started then
@@ -62,8 +65,20 @@ end
 ---Runs a command with --json.
 ---@param args string[]
 ---@param callback docsync.Callback
-function M.run(args, callback)
-  start({ "--json", unpack(args) }, json_outcome, callback)
+---@param cwd? string
+function M.run(args, callback, cwd)
+  start({ "--json", unpack(args) }, json_outcome, callback, cwd)
+end
+
+---Is run for a command that needs the result before the next key.
+---@param args string[]
+---@param cwd? string
+---@return docsync.Error? err
+---@return any result
+function M.fetch(args, cwd)
+  return moment.block(function(callback)
+    M.run(args, callback, cwd)
+  end)
 end
 
 ---Runs a command for the text that it prints for a person.

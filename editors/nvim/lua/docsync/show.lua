@@ -28,7 +28,7 @@ end
 
 ---@param lines string[]
 ---@return integer
-local function scratch(lines)
+function M.scratch(lines)
   local buf = api.nvim_create_buf(false, true)
   vim.bo[buf].modeline, vim.bo[buf].bufhidden, vim.bo[buf].undolevels = false, "wipe", -1
   M.fill(buf, lines)
@@ -52,31 +52,45 @@ function M.dismiss()
   end
 end
 
----Shows text for a while in a corner, without taking the focus.
----@param text string
-function M.notice(text)
-  M.dismiss()
-  M.last = M.lines("docsync: " .. text)
-  local width, height = math.max(1, math.min(72, vim.o.columns - 4)), 0
-  for _, line in ipairs(M.last) do
-    height = height + math.max(1, math.ceil(vim.fn.strdisplaywidth(line) / width))
+---Opens a window at the right edge, which never takes the focus.
+---@param lines string[]
+---@param corner "NE"|"SE"
+---@return integer? win nil if no window can be opened now
+function M.corner(lines, corner)
+  local widest = 1
+  for _, line in ipairs(lines) do
+    widest = math.max(widest, vim.fn.strdisplaywidth(line))
   end
-  local opened, win = pcall(api.nvim_open_win, scratch(M.last), false, {
+  local opened, win = pcall(api.nvim_open_win, M.scratch(lines), false, {
     relative = "editor",
-    anchor = "NE",
-    row = 0,
+    anchor = corner,
+    row = corner == "NE" and 0 or math.max(0, vim.o.lines - vim.o.cmdheight - 1),
     col = vim.o.columns,
-    width = width,
-    height = math.min(height, 12),
+    width = math.max(1, math.min(widest, 72, vim.o.columns - 4)),
+    height = 1,
     style = "minimal",
     border = "rounded",
     focusable = false,
     noautocmd = true,
   })
   if not opened then
+    return nil
+  end
+  vim.wo[win].wrap, vim.wo[win].linebreak = true, true
+  api.nvim_win_set_height(win, math.min(api.nvim_win_text_height(win, {}).all, 12))
+  return win
+end
+
+---Shows text for a while in a corner.
+---@param text string
+function M.notice(text)
+  M.dismiss()
+  M.last = M.lines("docsync: " .. text)
+  local win = M.corner(M.last, "NE")
+  if not win then
     return M.say(text)
   end
-  notice, vim.wo[win].wrap, vim.wo[win].linebreak = win, true, false
+  notice = win
   vim.defer_fn(function()
     if notice == win then
       M.dismiss()
@@ -100,6 +114,9 @@ end
 ---@param err docsync.Error
 ---@param path? string
 function M.problem(err, path)
+  if err.code == "cancelled" then
+    return M.say("cancelled")
+  end
   M.notice(M.describe(err, path))
 end
 
@@ -108,7 +125,7 @@ end
 ---@param filetype string
 ---@return integer buf
 function M.split(lines, filetype)
-  local buf = scratch(lines)
+  local buf = M.scratch(lines)
   vim.cmd("stopinsert | botright sbuffer " .. buf)
   vim.bo[buf].filetype = filetype
   vim.keymap.set("n", "q", "<Cmd>close<CR>", { buffer = buf, nowait = true })

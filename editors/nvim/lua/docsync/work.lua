@@ -1,4 +1,4 @@
--- Puts what an agent shows of its work into words. An older daemon sends none of it.
+-- Puts a document's state, and what an agent shows of its work, into words. An older daemon sends no work.
 local M = {}
 
 ---@class docsync.Work
@@ -8,6 +8,30 @@ local M = {}
 
 local BOXES = { completed = "[x]", in_progress = "[>]" }
 local NOTICE_CHARS = 40
+
+local STATES = { open = "waiting for an answer", captured = "answering", written = "answered, not committed" }
+
+---@param status docsync.Status
+---@param role string
+---@return string
+function M.state(status, role)
+  if status.permission then
+    return "waiting for your approval: " .. status.permission.title
+  elseif status.waiting then
+    return "waiting: " .. status.waiting.message
+  elseif role == "second" then
+    return "open in another editor"
+  elseif status.agent then
+    return status.agent .. ": " .. (status.activity or status.state == "open" and "thinking" or "answering")
+  end
+  return STATES[status.state] or "ready"
+end
+
+---@param status docsync.Status
+---@return string
+function M.queued(status)
+  return (status.queued or 0) > 0 and (", %d queued"):format(status.queued) or ""
+end
 
 ---Returns what follows the state in the status line, which has room only for the start of a notice.
 ---@param work? docsync.Work

@@ -1,0 +1,54 @@
+//go:build editors && unix
+
+package nvim_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestDefaultKeysHideNoMappingOfThePersons(t *testing.T) {
+	e := newProject(t, start).open("inoremap <M-CR> mine", "nnoremap ]gh :echo<CR>")
+	e.until(`vim.fn.maparg("[g", "n") ~= ""`)
+	e.expect(`vim.fn.maparg("<M-CR>", "i"), vim.fn.maparg("]g", "n"), vim.fn.maparg("g<CR>", "n")`, "mine  <Plug>(docsync-run)")
+	e.keys(":silent edit code.go<CR>")
+	e.expect(`vim.fn.maparg("g<CR>", "n")`, "")
+}
+
+func TestDefaultKeysAndFoldsCanBeTurnedOff(t *testing.T) {
+	e := newProject(t, strings.Replace(start, "Why?\n", "", 1)).open("let g:docsync_keys = 0 | let g:docsync_folds = v:false")
+	e.sees("send it with <F5>")
+	e.expect(`vim.fn.maparg("<M-CR>", "i"), vim.fn.maparg("]g", "n"), vim.wo.foldmethod`, "  manual")
+}
+
+func TestFoldsStayWithTheConversation(t *testing.T) {
+	e := newProject(t, start).open()
+	e.until(`vim.wo.foldmethod == "expr"`)
+	e.keys(":silent edit code.go<CR>")
+	e.expect("vim.wo.foldmethod", "manual")
+	e.keys("<C-^>")
+	e.expect("vim.wo.foldmethod", "expr")
+	e.keys(":Docsync detach<CR>")
+	e.expect("vim.wo.foldmethod, #vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, {})", "manual 0")
+}
+
+func TestAWindowWithoutTheFocusFollowsTheStream(t *testing.T) {
+	p := newProject(t, start)
+	e := p.open()
+	e.keys("11G<F5>:vsplit code.go<CR>")
+	agent := p.agent()
+	say(agent, heading+lines(1, 99))
+	e.sees("Line 99,")
+}
+
+func TestTheViewFollowsAsFarAsACursorAboveAllows(t *testing.T) {
+	p := newProject(t, start)
+	e := p.open()
+	e.keys("8G<F5>")
+	agent := p.agent()
+	say(agent, heading+lines(1, 14))
+	e.sees("Line 14,")
+	say(agent, lines(15, 99))
+	e.shows(line(99))
+	e.expect(`vim.fn.line("w0"), vim.fn.getline(".")`, "8 Above.")
+}

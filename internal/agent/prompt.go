@@ -21,6 +21,8 @@ type Brief struct {
 	DeletedTurns int
 	Components   []Component // those that the agent may patch
 	Attachments  []Attachment
+	// Summarize asks for a summary of Document, in place of an answer.
+	Summarize bool
 }
 
 // A Prompt is something that the person has typed into the exchange.
@@ -50,7 +52,12 @@ How to answer:
 `
 
 // rules says how to answer. It is the same for every turn, so that it can be a system prompt.
-func (b Brief) rules() string { return standingRules }
+func (b Brief) rules() string {
+	if b.Summarize {
+		return summaryRules
+	}
+	return standingRules
+}
 
 // prompt words the turn. An agent that remembers the conversation has the document already.
 // One that lacks the rules as a system prompt is told them every time, since it may have compacted them away.
@@ -58,6 +65,9 @@ func (b Brief) rules() string { return standingRules }
 // The person's words come first, because agents title a session by its start. The mark
 // before them keeps an agent from running as a command what was not sent as one.
 func (b Brief) prompt(remembered, knowsRules bool) string {
+	if b.Summarize {
+		return b.summaryPrompt(knowsRules)
+	}
 	var out strings.Builder
 	for _, prompt := range b.Prompts {
 		fmt.Fprintf(&out, "❯ %s\n\n", prompt.Text)

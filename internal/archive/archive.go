@@ -22,6 +22,12 @@ func Name(document string) string {
 	return strings.TrimSuffix(document, extension) + infix + extension
 }
 
+// Document returns the path of the document whose archive has a path.
+func Document(name string) string {
+	extension := path.Ext(name)
+	return strings.TrimSuffix(name, infix+extension) + extension
+}
+
 // IsName reports whether a path has the form of an archive's.
 func IsName(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(name, path.Ext(name)), infix)

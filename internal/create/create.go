@@ -128,12 +128,23 @@ func (cr *Creator) here(ctx context.Context, c request.Call, a *receipt.Attempt)
 	return result, nil
 }
 
-// makeFile writes the document, unless an earlier try has.
 func (cr *Creator) makeFile(ctx context.Context, c request.Call, a *receipt.Attempt, note receipt.Creation) error {
 	text, err := cr.check(c, note.Session)
 	if err != nil {
 		return err
 	}
+	return cr.Write(ctx, c, a, note, File{Text: text, Mode: 0o666})
+}
+
+// File is a new document. Its text has the session that the request's note names.
+type File struct {
+	Text     string
+	Encoding patch.Encoding
+	Mode     os.FileMode
+}
+
+// Write makes the call's document, unless an earlier try has.
+func (cr *Creator) Write(ctx context.Context, c request.Call, a *receipt.Attempt, note receipt.Creation, made File) error {
 	file := cr.Desk.Tree.Path(c.Path)
 	exists := paths.Exists(file)
 	sessionThere, isConversation := cr.Desk.Tree.Session(c.Path)
@@ -153,11 +164,11 @@ func (cr *Creator) makeFile(ctx context.Context, c request.Call, a *receipt.Atte
 	if err := cr.freeName(ctx, c); err != nil {
 		return err
 	}
-	cr.Autorun.Disarm(c.Path, patch.Parse(text))
+	cr.Autorun.Disarm(c.Path, patch.Parse(made.Text))
 	if err := a.Record(note); err != nil {
 		return err
 	}
-	err = live.Create(file, note.Session[:8], []byte(text), 0o666)
+	err := live.Create(file, note.Session[:8], made.Encoding.Encode(made.Text), made.Mode)
 	if errors.Is(err, os.ErrExist) {
 		return errors.Join(taken, a.Discard())
 	}

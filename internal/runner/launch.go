@@ -50,6 +50,9 @@ func (c *caller) launch(takeOut bool) (id string, running *run, err error) {
 		running.start(func() error { return running.tell(chosen.pane) })
 	} else {
 		request := c.brief(change, chosen)
+		if request.Resume.ID == "" {
+			running.sent = len(request.Brief.Document)
+		}
 		running.start(func() error { return running.answer(request) })
 	}
 	c.runner.Desk.Mail.Dispatch()
@@ -77,15 +80,10 @@ func (c *caller) open(chosen choice) (ipc.Change, string, error) {
 	})
 }
 
-// choose resolves the agent that the request, else the document, else the settings name.
+// resolve finds the agent that the request, else the document, else the settings name.
 // A name is all that a document can supply.
-func (c *caller) choose() (chosen choice, err error) {
-	told, err := c.toldPane()
-	if err != nil {
-		return chosen, err
-	}
-	tree := c.runner.Desk.Tree
-	settings, err := tree.Settings(c.Env)
+func (c *caller) resolve() (chosen choice, err error) {
+	settings, err := c.runner.Desk.Tree.Settings(c.Env)
 	if err != nil {
 		return chosen, err
 	}
@@ -103,9 +101,20 @@ func (c *caller) choose() (chosen choice, err error) {
 			return chosen, err
 		}
 	}
+	return chosen, nil
+}
 
+// choose resolves the agent, and sees that it can take the turn.
+func (c *caller) choose() (chosen choice, err error) {
+	told, err := c.toldPane()
+	if err != nil {
+		return chosen, err
+	}
+	if chosen, err = c.resolve(); err != nil {
+		return chosen, err
+	}
 	if !chosen.inPane() {
-		err = chosen.spec.Check(tree.Root, c.Env)
+		err = chosen.spec.Check(c.runner.Desk.Tree.Root, c.Env)
 		if err == nil && told.ID != "" {
 			err = turn.Held("Wait for it, or end its turn with `docsync cancel FILE`.", "an agent in a pane has the turn")
 		}

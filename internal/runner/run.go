@@ -24,6 +24,7 @@ type run struct {
 	turn, agent string
 	env         []string
 	retries     bool
+	sent        int // bytes of the document that a new session is given
 	mentions    []mention.Mention
 
 	ctx    context.Context

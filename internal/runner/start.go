@@ -64,6 +64,9 @@ func (c *caller) takeTurn() (ipc.TurnResult, error) {
 	if running != nil {
 		result.Warnings = append(result.Warnings, running.warnings...)
 		result.Usage = running.recorder.current().Usage
+		if suggestion := c.Doc.State().SuggestCompaction(running.sent, result.Usage); suggestion != nil {
+			result.Warnings = append(result.Warnings, *suggestion)
+		}
 	}
 	return result, err
 }

@@ -59,6 +59,17 @@ type ArchiveWrite struct {
 	Encoding patch.Encoding
 }
 
+// requireConversation is requireText for a request that would make a conversation of the text.
+func (s *step) requireConversation() verdict {
+	if v := s.requireText(); v.stops() {
+		return v
+	}
+	if _, isArchive := archive.Session(s.Live.Doc.Text()); isArchive {
+		return refuse(ipc.Errorf(errcode.BadRequest, "Go on in the conversation that links to it.", "this file is an archive of earlier turns, and no conversation"))
+	}
+	return goOn
+}
+
 // archiveFault says why the file with an archive's name must not be added to, if it must not.
 func (s *step) archiveFault(name string) *ipc.Error {
 	file := s.Archive(name)

@@ -14,6 +14,9 @@ import (
 
 const jobCompact = "compaction"
 
+// KeptTurns is how many of the last turns stay, unless the person says otherwise.
+const KeptTurns = 3
+
 // PlanCompaction finds the turns that a compaction would move, and returns them in [Effects.Movable].
 type PlanCompaction struct {
 	// Keep is how many of the last turns stay.
@@ -70,7 +73,7 @@ func (s *step) awaitRest() verdict {
 	if s.Turn.Active() {
 		return hold(Held("Wait for its answer, or end it with `docsync cancel FILE`.", "a turn is under way"))
 	}
-	if v := s.requireText(); v.stops() {
+	if v := s.requireConversation(); v.stops() {
 		return v
 	}
 	s.noticeCommit()

@@ -25,7 +25,7 @@ func (e Convert) apply(s *step) verdict {
 	if v := s.advance(); v.stops() {
 		return v
 	}
-	if v := s.requireText(); v.stops() {
+	if v := s.requireConversation(); v.stops() {
 		return v
 	}
 	if s.IsConversation(s.Live.Doc) {

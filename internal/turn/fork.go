@@ -34,7 +34,7 @@ func (e Fork) apply(s *step) verdict {
 	if v := s.advance(); v.stops() {
 		return v
 	}
-	if v := s.requireText(); v.stops() {
+	if v := s.requireConversation(); v.stops() {
 		return v
 	}
 	if !s.Turn.Active() {

@@ -35,7 +35,7 @@ func (e Preflight) apply(s *step) verdict {
 		return goOn
 	}
 
-	if v := s.requireText(); v.stops() {
+	if v := s.requireConversation(); v.stops() {
 		return v
 	}
 	s.noticeCommit()

@@ -26,6 +26,7 @@ func manual() map[string]string {
 
 var (
 	codeBlock = regexp.MustCompile("(?s)(<!-- tested -->\n)?```(\\w+)\n(.*?)```")
+	anyCode   = regexp.MustCompile("(?s:```.*?```)|``.*?``|`[^`\n]*`")
 	localLink = regexp.MustCompile(`\]\(([^):#]+)[)#]`)
 )
 
@@ -56,7 +57,7 @@ func TestManual(t *testing.T) {
 					t.Errorf("%s%v", block[3], err)
 				}
 			}
-			for _, link := range localLink.FindAllStringSubmatch(page, -1) {
+			for _, link := range localLink.FindAllStringSubmatch(anyCode.ReplaceAllString(page, ""), -1) {
 				if _, err := os.Stat(filepath.Join(filepath.Dir(file), link[1])); err != nil {
 					t.Error(err)
 				}

@@ -70,4 +70,9 @@ type Params struct {
 	Adopt bool `json:"adopt,omitempty"` // new: make a conversation of the file that is there
 
 	Create bool `json:"create,omitempty"` // patch: add each component that the document lacks
+
+	Paths    []string `json:"paths,omitempty"`    // changes, undo: files or folders, absolute or relative to the work tree
+	Contents bool     `json:"contents,omitempty"` // changes: give each text file's texts too
+	All      bool     `json:"all,omitempty"`      // undo, retry: take back the changes by someone unknown too
+	Undo     bool     `json:"undo,omitempty"`     // retry: first take back what the last turn changed
 }

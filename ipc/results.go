@@ -64,6 +64,9 @@ type TurnResult struct {
 	Usage      *Usage     `json:"usage,omitempty"` // if docsync's agent reported it
 	// Uncommitted says why no turn of this document is committed. Its code is no_repository, ignored or off.
 	Uncommitted *Warning `json:"uncommitted,omitempty"`
+	// Changed counts the files of the work tree that changed while docsync's agent worked. ChangedFiles has the first five.
+	Changed      int      `json:"changed,omitempty"`
+	ChangedFiles []string `json:"changed_files,omitempty"`
 }
 
 // NewResult answers "doc/new". With an agent and a prompt it holds the first turn's result.

@@ -11,7 +11,7 @@ var helpGroups = []struct {
 	title    string
 	commands []string
 }{
-	{"Every day:", []string{"new", "run", "approve", "cancel", "retry", "list", "status", "show", "watch"}},
+	{"Every day:", []string{"new", "run", "approve", "cancel", "retry", "changes", "undo", "redo", "list", "status", "show", "watch"}},
 	{"Setting up:", []string{"agents", "install", "hook", "doctor", "completion"}},
 	{"When something is wrong:", []string{"recover", "repair", "log", "stop", "forget"}},
 	{"For scripts, agents and plugins:", []string{"preflight", "respond", "patch", "commit", "read", "diff", "check", "send", "mcp", "serve", "endpoint"}},

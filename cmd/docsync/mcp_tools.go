@@ -59,6 +59,8 @@ func argumentSchema(name string) map[string]any {
 	switch api.Field(&ipc.Params{}, name).(type) {
 	case *bool:
 		schema["type"] = "boolean"
+	case *[]string:
+		schema["type"], schema["items"] = "array", map[string]any{"type": "string"}
 	case **int:
 		schema["type"] = "integer"
 	}
@@ -90,6 +92,8 @@ var reaches = map[string]reach{
 	"commit":    {},
 	"repair":    {},
 	"patch":     {destroys: true},
+	"undo":      {destroys: true},
+	"redo":      {destroys: true},
 	"forget":    {destroys: true},
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -34,17 +35,22 @@ var callers = map[string]func(context.Context, *invocation, any) error{
 func methodCommand(m api.Method) *cobra.Command {
 	in := &invocation{Method: m}
 	cmd := &cobra.Command{Use: m.Command, Short: m.Summary, Long: strings.TrimSpace(m.Summary + ".\n\n" + m.Help), Example: "  " + m.Example}
-	required := 0
+	required, most := 0, len(m.Args)
 	for _, arg := range m.Args {
 		name := strings.ToUpper(strings.Replace(arg, "path", "file", 1))
-		if optional, ok := strings.CutSuffix(name, "?"); ok {
+		if arg == "paths?" {
+			name, most = "[PATH...]", math.MaxInt
+		} else if optional, ok := strings.CutSuffix(name, "?"); ok {
 			name = "[" + optional + "]"
 		} else {
 			required++
 		}
 		cmd.Use += " " + name
 	}
-	cmd.Args = cobra.RangeArgs(required, len(m.Args))
+	cmd.Args = cobra.RangeArgs(required, most)
+	if most == math.MaxInt {
+		cmd.Args = cobra.MinimumNArgs(required)
+	}
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"md", "markdown", "mdx"}, cobra.ShellCompDirectiveFilterFileExt)
 	switch m.Command {
 	case "check":
@@ -82,6 +88,12 @@ func methodCommand(m api.Method) *cobra.Command {
 
 func (in *invocation) run(ctx context.Context) (err error) {
 	for i, arg := range in.args {
+		if in.Args[i] == "paths?" {
+			if err := in.takePaths(in.args[i:]); err != nil {
+				return err
+			}
+			break
+		}
 		*api.Field(&in.params, strings.TrimSuffix(in.Args[i], "?")).(*string) = arg
 	}
 	if !utf8.ValidString(in.params.Path) {

@@ -58,6 +58,7 @@ func reportText(result any) {
 		} else {
 			reportCommit(r.Commit, r.DriftBytes, withoutCommit(r.Uncommitted))
 		}
+		reportChanged(r)
 		if usage := words.Usage(r.Usage); usage != "" {
 			fmt.Fprintln(os.Stderr, "·", process.OneLine(usage))
 		}
@@ -77,6 +78,10 @@ func reportText(result any) {
 		say("%s", r.Message)
 	case *ipc.AgentsResult:
 		reportAgents(r)
+	case *ipc.ChangesResult:
+		reportChanges(r)
+	case *ipc.UndoResult:
+		reportUndo(r)
 	case *ipc.ShowResult:
 		reportRecord(r)
 	case *ipc.ReadResult:

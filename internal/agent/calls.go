@@ -39,7 +39,7 @@ func (t *acpTurn) toolCalled(call *acp.SessionUpdateToolCall, bySubagent bool) {
 	use := &toolUse{status: call.Status, locations: call.Locations, output: outputOf(call.RawOutput), began: time.Now(),
 		tool: tool{title: call.Title, kind: call.Kind, input: call.RawInput, content: call.Content, ofSubagent: bySubagent}}
 	t.answer.doing(cmp.Or(call.Title, "using a tool"))
-	t.noteTool(call.ToolCallId, use)
+	t.noteTool(call.ToolCallId, use, toolResult{call.Meta, call.RawOutput})
 }
 
 func (t *acpTurn) toolUpdated(change *acp.SessionToolCallUpdate) {
@@ -55,12 +55,17 @@ func (t *acpTurn) toolUpdated(change *acp.SessionToolCallUpdate) {
 		use.output = outputOf(raw)
 	}
 	t.answer.doing(use.title)
-	t.noteTool(change.ToolCallId, use)
+	var told toolResult
+	told.meta, _ = change.Meta.Value()
+	told.output, _ = change.RawOutput.Value()
+	t.noteTool(change.ToolCallId, use, told)
 }
 
 // noteTool files a call under those at work or those that have ended, and tells the Observer.
-func (t *acpTurn) noteTool(id acp.ToolCallId, use *toolUse) {
-	tell(t.answer, t.answer.observer.Tool, use.report(id, t.folder))
+func (t *acpTurn) noteTool(id acp.ToolCallId, use *toolUse, told toolResult) {
+	report := use.report(id, t.folder)
+	report.Edits = site{folder: t.folder}.resolve(t.dialect.editsBy(use.tool, told))
+	tell(t.answer, t.answer.observer.Tool, report)
 	if t.dialect.steps != nil {
 		if steps := t.dialect.steps(use.tool); steps != nil {
 			t.planned(steps)

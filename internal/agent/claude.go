@@ -15,6 +15,7 @@ var claude = dialect{
 	read:        readClaude,
 	plan:        planOfClaude,
 	changes:     changesOfClaude,
+	edits:       editsOfClaude,
 	fullContext: "Prompt is too long",
 
 	wakesAfterCommand: true,
@@ -88,4 +89,31 @@ func changesOfClaude(t tool) []edit.Change {
 		tries = []edit.Part{{Old: input.Old + "\n"}, {Old: input.Old}}
 	}
 	return []edit.Change{{Path: input.Path, Action: edit.Replace{Tries: tries, All: input.All}}}
+}
+
+// editsOfClaude reads the input of Edit, and the response of Write, which alone has the old text. Its diffs turn tabs into spaces.
+func editsOfClaude(t tool, told toolResult) []edit.Change {
+	var meta struct {
+		ClaudeCode struct {
+			ToolName     string
+			ToolResponse struct{ Type, FilePath, Content, OriginalFile string }
+		}
+	}
+	readMeta(told.meta, &meta)
+	if response := meta.ClaudeCode.ToolResponse; meta.ClaudeCode.ToolName == "Write" && response.FilePath != "" {
+		if response.Type != "create" && response.OriginalFile == "" {
+			return []edit.Change{{Path: response.FilePath}}
+		}
+		return overwrite(response.FilePath, response.OriginalFile, response.Content)
+	}
+	var input struct {
+		Path string  `json:"file_path"`
+		Old  *string `json:"old_string"`
+		New  string  `json:"new_string"`
+	}
+	_ = json.Unmarshal(t.input, &input) // Another tool's input leaves it empty.
+	if makesAFile := input.Old != nil && *input.Old == ""; makesAFile {
+		return overwrite(input.Path, "", input.New)
+	}
+	return changesOfClaude(t)
 }

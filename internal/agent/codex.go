@@ -14,6 +14,7 @@ var codex = dialect{
 	retries:     true,
 	read:        readCodex,
 	changes:     changesOfCodex,
+	edits:       editsOfCodex,
 	fullContext: "ran out of room in the model's context window",
 	ownProgram:  "codex-code-mode-host",
 }
@@ -83,3 +84,5 @@ func withCodexHunk(changes []edit.Change, diff *acp.ToolCallContentDiff) []edit.
 	}
 	return append(changes, edit.Change{Path: diff.Path, Action: edit.Hunks{partIn(diff)}})
 }
+
+func editsOfCodex(t tool, _ toolResult) []edit.Change { return changesOfCodex(t) }

@@ -27,6 +27,8 @@ type dialect struct {
 	plan func(tool) string
 	// changes returns what a tool would do to files, or nil if the protocol's own reading is right.
 	changes func(tool) []edit.Change
+	// edits returns what a call has done to files, for an agent whose diffs do not say that.
+	edits func(tool, toolResult) []edit.Change
 	// fullContext is in the agent's error when the session no longer fits the model.
 	fullContext string
 	// steps returns the list of things to do that a tool call sets, for an agent that sends no plan.

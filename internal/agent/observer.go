@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"docsync/internal/edit"
 	"docsync/ipc"
 )
 
@@ -47,6 +48,8 @@ type ToolCall struct {
 	Input           json.RawMessage
 	Diffs           []Diff
 	Output          string
+	// Edits is what the call does to files, if this report says. A later report that does takes its place.
+	Edits []edit.Change
 }
 
 // A Diff is a file, or a part of one, before and after a call. Old is "" if the agent does not give it.

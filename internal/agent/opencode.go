@@ -16,6 +16,7 @@ var opencode = dialect{
 	names:   []string{"OpenCode"},
 	steps:   stepsOfOpenCode,
 	changes: changesOfOpenCode,
+	edits:   editsOfOpenCode,
 }
 
 // stepsOfOpenCode reads the input of its tool todowrite.
@@ -80,4 +81,42 @@ func addedLines(hunks string) string {
 		}
 	}
 	return text.String()
+}
+
+// editsOfOpenCode reads the input of edit and write, and the output of apply_patch. Its diffs show one place of several, or nothing.
+func editsOfOpenCode(t tool, told toolResult) (changes []edit.Change) {
+	var input struct {
+		FilePath, OldString string
+		NewString, Content  *string
+		ReplaceAll          bool
+	}
+	var output struct {
+		Metadata struct {
+			Exists bool
+			Files  []openCodeFile
+		}
+	}
+	if t.kind != acp.ToolKindEdit {
+		return nil
+	}
+	// What is missing or of another form stays empty.
+	_ = json.Unmarshal(t.input, &input)
+	_ = json.Unmarshal(told.output, &output)
+	switch {
+	case input.NewString != nil && input.OldString != "":
+		part := edit.Part{Old: input.OldString, New: *input.NewString}
+		return []edit.Change{{Path: input.FilePath, Action: edit.Replace{Tries: []edit.Part{part}, All: input.ReplaceAll}}}
+	case input.NewString != nil:
+		return overwrite(input.FilePath, "", *input.NewString)
+	case input.Content != nil && output.Metadata.Exists:
+		return []edit.Change{{Path: input.FilePath}}
+	case input.Content != nil:
+		return overwrite(input.FilePath, "", *input.Content)
+	}
+	for _, file := range output.Metadata.Files {
+		if strings.Contains(file.Patch, "\n@@ ") || file.Type != "update" {
+			changes = append(changes, edit.Change{Path: file.FilePath, MoveTo: file.MovePath, Action: file.action(tool{})})
+		}
+	}
+	return changes
 }

@@ -23,6 +23,8 @@ type Brief struct {
 	Attachments  []Attachment
 	// Summarize asks for a summary of Document, in place of an answer.
 	Summarize bool
+	// News is what has become of earlier edits to other files, in whole sentences.
+	News string
 }
 
 // A Prompt is something that the person has typed into the exchange.
@@ -83,6 +85,9 @@ func (b Brief) prompt(remembered, knowsRules bool) string {
 	fmt.Fprintf(&out, "---\nAnswer what is above. The rest is from docsync, about the document %q.\n", b.Path)
 	if !knowsRules {
 		out.WriteString("\n" + b.rules())
+	}
+	if b.News != "" {
+		out.WriteString("\n" + b.News + "\n")
 	}
 	b.writeComponents(&out)
 	if !remembered {

@@ -40,6 +40,8 @@ func method[R any](m Method, call func(*engine.Engine, context.Context, engine.C
 
 var file, anyFile = []string{"path"}, []string{"path?"}
 
+var fileAndPaths = []string{"path", "paths?"}
+
 // Methods lists them all.
 var Methods = []Method{
 	method(Method{Command: "new", Args: file, Flags: []string{"title", "prompt", "agent", "worktree", "adopt"}, Changes: true,
@@ -50,10 +52,22 @@ var Methods = []Method{
 		Summary: "Have an agent answer what you have typed",
 		Help:    "A second run during a turn joins it. The turn goes on if this command is killed; Ctrl-C cancels it.",
 		Example: "docsync run plan.md --agent claude"}, (*engine.Engine).Run),
-	method(Method{Command: "retry", Args: file, Flags: []string{"agent", "model"}, Changes: true,
+	method(Method{Command: "retry", Args: file, Flags: []string{"agent", "model", "undo", "all"}, Changes: true,
 		Summary: "Take the last answer out and ask again",
-		Help:    "`docsync log` keeps the answer that goes. A next question that you have begun is not sent.",
+		Help:    "`docsync log` keeps the answer that goes. A next question that you have begun is not sent. What the agent changed in files stays, unless you ask for the undo.",
 		Example: "docsync retry plan.md"}, (*engine.Engine).Retry),
+	method(Method{Command: "changes", Args: fileAndPaths, Flags: []string{"turn", "contents"},
+		Summary: "Show what a turn changed in the work tree",
+		Help:    "It lists the files, says which the agent's own edits account for, and gives a diff that `git apply` takes.",
+		Example: "docsync changes plan.md"}, (*engine.Engine).Changes),
+	method(Method{Command: "undo", Args: fileAndPaths, Flags: []string{"turn", "all", "dry_run"}, Changes: true,
+		Summary: "Take back what a turn changed in the work tree",
+		Help:    "Your edits from before and after the turn stay. A change that may be yours goes back only if you ask for all, or name its path. It does everything or nothing, and leaves the conversation, the index and the commits alone.",
+		Example: "docsync undo plan.md --all"}, (*engine.Engine).Undo),
+	method(Method{Command: "redo", Args: file, Flags: []string{"turn", "dry_run"}, Changes: true,
+		Summary: "Bring back what the last undo took",
+		Help:    "Your edits since then stay.",
+		Example: "docsync redo plan.md"}, (*engine.Engine).Redo),
 	method(Method{Command: "agents", Name: "agents", Flags: []string{"default"}, Changes: true,
 		Summary: "List the agents that can be run, or set the default",
 		Help:    "Setting the default changes one line of your settings, and keeps the rest of the file.",

@@ -19,6 +19,7 @@ func (e *Engine) Preflight(ctx context.Context, c Call) (result ipc.PreflightRes
 	err = e.desk.Once(ctx, c, "preflight", &result, &result.Receipt, func(r *request.Request) error {
 		change, id, err := r.Preflight(turn.Preflight{}, nil)
 		result.Change, result.Turn = change, request.Optional(id)
+		result.Warnings = append(result.Warnings, e.runner.PaneNews(r)...)
 		return err
 	})
 	if err == nil {

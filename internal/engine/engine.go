@@ -67,6 +67,7 @@ func Open(tree workspace.Tree, env []string, connect create.Connector) (*Engine,
 	if err := e.documents.Start(settings.Watch.Poll); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
+	e.runner.ResumeWatches(env)
 	e.tasks.Go(e.outbox.Dispatch)
 	e.tasks.Go(e.expireReceipts)
 	return e, nil
@@ -107,6 +108,7 @@ func (e *Engine) wire(env []string, connect create.Connector) {
 	e.documents.OnOtherBranch = func(ctx context.Context, name string) bool { return e.isOnOtherBranch(ctx, Call{Env: env}, name) }
 	e.documents.PutBack = e.putBackUnasked
 	e.documents.StopAgent = e.runner.Stop
+	e.wireChanges(env)
 	e.runner.AgentLeft = func(d *document.Document) { // a "/send" that the agent wrote must start nothing
 		e.autorun.Disarm(d.Name(), e.documents.Live(d.Name()).Peek().Doc)
 	}

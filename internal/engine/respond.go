@@ -25,6 +25,9 @@ func (e *Engine) Respond(ctx context.Context, c Call) (result ipc.TurnResult, er
 	if err != nil {
 		return result, e.keepRefused(r.Call, err)
 	}
+	if piece.Final {
+		e.runner.PaneAnswers(r, piece.Turn)
+	}
 	if _, err := r.Doc.Do(ctx, o); err != nil && !o.Result.Accepted {
 		if isStream(c) && ipc.AsError(err).Code == errcode.TooLarge { // no later piece could be taken either
 			_, cutErr := r.Doc.Do(ctx, r.Order(turn.Cut{Turn: piece.Turn, Why: ipc.AsError(err)}))

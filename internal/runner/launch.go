@@ -31,7 +31,11 @@ func (c *caller) launch(takeOut bool) (id string, running *run, err error) {
 	if err != nil {
 		return "", nil, err
 	}
+	replaces := c.replaced()
 	if takeOut {
+		if err := c.undoFirst(); err != nil {
+			return "", nil, err
+		}
 		if err := c.Job(turn.Retry{Key: c.Attempt.Key}); err != nil {
 			return "", nil, err
 		}
@@ -43,7 +47,7 @@ func (c *caller) launch(takeOut bool) (id string, running *run, err error) {
 	}
 
 	running = c.runner.newRun(c.Doc, id, chosen.name, c.Env)
-	running.retries = takeOut
+	running.retries, running.replaces = takeOut, replaces
 	running.mentions = c.Mentions(id, change.Prompts)
 	running.recorder.model(chosen.spec.Model)
 	if chosen.inPane() {

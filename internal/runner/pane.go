@@ -13,7 +13,9 @@ import (
 )
 
 // tell has an interactive agent take the turn, and waits until it has responded.
-func (r *run) tell(where agent.Pane) error {
+func (r *run) tell(where agent.Pane) (err error) {
+	watch, _ := r.watchCode()
+	defer func() { r.endPaneWatch(watch, err) }()
 	r.warnOfMentions()
 	instruction := agent.Instruction(r.runner.Desk.Tree.Path(r.doc.Name()), r.turn)
 	if err := r.runner.Panes.Type(r.ctx, pane.Text{Pane: where, Env: r.env, Key: r.turn, Subject: "turn", Text: instruction}); err != nil {
@@ -22,7 +24,7 @@ func (r *run) tell(where agent.Pane) error {
 	r.saveRecord()
 	r.report("waiting for the agent in pane " + where.ID)
 	r.beside("watching the pane", func() { r.watchPane(where) })
-	over := r.doc.Await(r.ctx, func(s *turn.State) bool { return s.Turn.ID != r.turn || !s.Turn.Active() || s.Turn.Final })
+	over := r.doc.Await(r.ctx, func(s *turn.State) bool { return isOver(s, r.turn) })
 	// A pane's agent outlives a daemon that stops, so the turn then stays open for it.
 	if !over && r.runner.Tasks.Context().Err() == nil {
 		return context.Cause(r.ctx)

@@ -24,7 +24,8 @@ type run struct {
 	turn, agent string
 	env         []string
 	retries     bool
-	sent        int // bytes of the document that a new session is given
+	replaces    string // the turn that this one is a retry of
+	sent        int    // bytes of the document that a new session is given
 	mentions    []mention.Mention
 
 	ctx    context.Context

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"docsync/internal/changes"
 	"docsync/internal/document"
 	"docsync/internal/pane"
 	"docsync/internal/request"
@@ -19,10 +20,11 @@ import (
 
 // Runner runs the agents of one work tree. It is safe for concurrent use.
 type Runner struct {
-	Desk  *request.Desk
-	Store *store.Store
-	Tasks *task.Group
-	Panes *pane.Sender
+	Desk    *request.Desk
+	Store   *store.Store
+	Tasks   *task.Group
+	Panes   *pane.Sender
+	Changes *changes.Keeper
 	// AgentLeft is called when an agent has ended, before its document is free for the next turn.
 	AgentLeft func(*document.Document)
 

@@ -11,6 +11,8 @@ import (
 func (r *run) runAgent(request agent.Request) error {
 	id := r.doc.ID()
 	request.Brief.Attachments = r.attachments()
+	watch, news := r.watchCode()
+	request.Brief.News = news
 	request.Alive = r.runner.waiting.take(id)
 	witness := r.newWitness(request.Spec)
 	result, err := agent.Run(r.ctx, request, agent.Observer{
@@ -20,10 +22,12 @@ func (r *run) runAgent(request agent.Request) error {
 		Session: func(s agent.Session) { r.noteSession(request.Resume, s) },
 		Tool: func(call agent.ToolCall) {
 			witness.tool(call)
+			watch.Tool(call)
 			r.recorder.tool(call)
 		},
 	})
 	witness.testify()
+	r.endWatch(watch, err == nil && request.Brief.Command == "") // A slash command is sent bare.
 	r.session = stored(r.agent, result.Session)
 	if result.Alive == nil {
 		return err

@@ -68,7 +68,7 @@ func (c *caller) takeTurn() (ipc.TurnResult, error) {
 			result.Warnings = append(result.Warnings, *suggestion)
 		}
 	}
-	return result, err
+	return c.withChanges(id, result, err)
 }
 
 // follow shows the caller an agent's work until that ends. If the caller leaves, the turn goes on.

@@ -176,7 +176,7 @@ func (d *Document) Rename(path string, state turn.State) error {
 // Forget erases everything that is stored of the document, from the files too.
 func (d *Document) Forget() error {
 	err := d.store.update(func(t *tx) {
-		for _, table := range []string{"chunks", "versions", "turns", "runs", "receipts", "events", "deliveries", "adapter_state"} {
+		for _, table := range []string{"chunks", "versions", "turns", "runs", "changes", "changed_files", "receipts", "events", "deliveries", "adapter_state"} {
 			t.exec("DELETE FROM "+table+" WHERE document = ? AND document != 0", d.id)
 		}
 		t.exec("UPDATE documents SET state = '', waits = 0, swept = 0 WHERE id = ?", d.id)

@@ -46,7 +46,7 @@ CREATE TABLE adapter_state (
 // number as it is, since a hook manager may run an earlier release's hook on this store.
 const additions = `
 CREATE TABLE IF NOT EXISTS runs (document INTEGER NOT NULL, turn TEXT NOT NULL, time INTEGER NOT NULL, record TEXT NOT NULL, UNIQUE (document, turn));
-`
+` + changesTables
 
 // Store is safe for concurrent use.
 type Store struct {
@@ -166,11 +166,12 @@ func (s *Store) Shrink() { _, _ = s.db.Exec("PRAGMA shrink_memory") }
 // Close closes the store.
 func (s *Store) Close() error { return s.db.Close() }
 
-// Expire drops finished receipts, events and the records of runs that are older than a time.
+// Expire drops finished receipts, events, and the records and changes of runs that are older than a time.
 func (s *Store) Expire(before time.Time) error {
 	return s.update(func(t *tx) {
 		t.exec("DELETE FROM receipts WHERE time < ? AND unknown = '' AND document NOT IN (SELECT id FROM documents WHERE waits)", before.UnixMilli())
 		t.exec("DELETE FROM runs WHERE time < ?", before.UnixMilli())
+		t.expireChanges(before)
 		t.exec("DELETE FROM events WHERE time < ? AND id < (SELECT max(id) - 10000 FROM events)", before.UnixMilli())
 	})
 }

@@ -15,6 +15,8 @@ type Author struct {
 	Agent string `json:"agent,omitempty"`
 	// Began is when it was given the turn, as the byline says it. With "" there is no byline.
 	Began string `json:"began,omitempty"`
+	// Changed says, in Markdown, what the turn did to the work tree. It is stored just before the response's end.
+	Changed string `json:"changed,omitempty"`
 }
 
 // BeganLayout is the layout of [Author.Began], as package time takes it.
@@ -25,6 +27,9 @@ func (a Author) hasByline() bool { return a.Began != "" }
 // byline returns a line such as "_claude · 2026-03-14 09:26 CET_".
 func (a Author) byline() string {
 	parts := []string{nameAsText(a.Agent), a.Began}
+	if a.Changed != "" {
+		parts = append(parts, a.Changed)
+	}
 	return "_" + strings.Join(parts, " · ") + "_"
 }
 
@@ -68,6 +73,10 @@ func nameAsText(name string) string {
 	if plainName.MatchString(name) && !strings.HasPrefix(name, "www.") {
 		return name
 	}
+	return asCode(name)
+}
+
+func asCode(name string) string {
 	ticks := "`"
 	for strings.Contains(name, ticks) {
 		ticks += "`"

@@ -32,7 +32,7 @@ func Step(state State, world World, event Event) (State, Effects) {
 // goesOnDuringCommit reports whether an event can do its part without changing what is being committed.
 func goesOnDuringCommit(state State, event Event) bool {
 	switch event.(type) {
-	case Prompted, Respond, Cut, Cancel, Continue, Advance, ToolsRan:
+	case Prompted, Respond, Cut, Cancel, Continue, Advance, ToolsRan, CodeChanged:
 		return true
 	case Patch:
 		return !state.Version.IsZero()

@@ -29,7 +29,7 @@ test-agents:
 	go test -tags agents -count 1 -timeout 45m $(TESTFLAGS) ./internal/testing/realagents
 
 test-agents-main:
-	$(MAKE) test-agents TESTFLAGS="-run 'TestALaterTurn|TestAnAnswerBetween|TestAModelsError|TestCancelLeaves'"
+	$(MAKE) test-agents TESTFLAGS="-run 'TestALaterTurn|TestAnAnswerBetween|TestAModelsError|TestCancelLeaves|TestMentionsReach'"
 
 test-install:
 	go test -tags install -run "TestInstall$$" ./cmd/docsync

@@ -35,6 +35,7 @@ var parts = []part{
 	{"editor", "a line's way to an editor", goBenchmark("./cmd/docsync", "LineToEditor", "200x")},
 	{"keystroke", "a keystroke's cost to the daemon", goBenchmark("./cmd/docsync", "Keystroke", "2000x")},
 	{"many", "status and new names among many conversations", goBenchmark("./internal/engine", "ManyConversations", "3x")},
+	{"paths", "completing a path in 1,000 and 100,000 files", goBenchmark("./internal/mention", "Paths", "3x")},
 	{"growth", "long streams and many patch openers", goBenchmark("./internal/engine", "GrowthOf.*", "1x")},
 	{"store", "the store after 300 and 3,000 turns", goBenchmark("./internal/store", "GrowthOfTheStore", "1x")},
 	{"closeout", "gitclose beside git commit", goBenchmark("./gitclose", "Closeout", "51x")},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"docsync/internal/mention"
 	"docsync/internal/testing/rig"
@@ -122,5 +123,50 @@ func TestLinesThatALinkWouldNotSendAreQuoted(t *testing.T) {
 	}
 	if text, _ := p.quote(ipc.Selection{Lines: []string{"x"}, Language: "a`\n@a.go"}); !strings.HasSuffix(text, "\n```\nx\n```") {
 		t.Errorf("a bad language gives %s", text)
+	}
+}
+
+func TestASlowCompletionHoldsUpNoKeystroke(t *testing.T) {
+	r, buffer := rig.WithEditor(t)
+	r.BeforeGit(`case "$*" in *--literal-pathspecs*--deduplicate*) echo >~/listing; ` + rig.Gate + `;; esac`)
+	completed := make(chan error)
+	go func() {
+		completed <- buffer.Conn.Call(t.Context(), "editor/paths", ipc.PathsParams{Path: "doc.md"}, nil)
+	}()
+	r.AwaitNoted("listing")
+	buffer.TypeAbove(rig.Closer, "Typed meanwhile.")
+	r.AwaitText(func() string { return r.Must("read", rig.Doc).Get("text") }, "Typed meanwhile.")
+	r.OpenGate()
+	r.Check(<-completed)
+}
+
+// BenchmarkPaths times the first key after an "@", which has git list the tree, and the keys that follow it.
+func BenchmarkPaths(b *testing.B) {
+	for _, count := range []int{1000, 100_000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			p := newProject(b)
+			for n := range count {
+				p.Write(fmt.Sprintf("src/part%d/file%d.go", n/100, n), "")
+			}
+			p.Git("add", ".")
+			var first, later time.Duration
+			keys := []string{"f", "fi", "file", "file9", "file99"}
+			for b.Loop() {
+				var completer mention.Completer
+				complete := func(typed string) time.Duration {
+					start := time.Now()
+					_, _, err := completer.Paths(b.Context(), p.tree, document, typed)
+					p.Check(err)
+					return time.Since(start)
+				}
+				first += complete("")
+				for _, typed := range keys {
+					later += complete(typed)
+				}
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(first.Seconds()*1000/float64(b.N), "first-key-ms")
+			b.ReportMetric(later.Seconds()*1000/float64(b.N*len(keys)), "later-key-ms")
+		})
 	}
 }

@@ -1,6 +1,7 @@
 package mention
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -27,6 +28,7 @@ var (
 	errOutside      = errors.New("it leads outside the work tree")
 	errSubfolder    = errors.New("outside a repository, only files beside the document are sent; a folder named .docsync there allows subfolders")
 	errGitFolder    = errors.New("it is in git's own folder")
+	errStateFolder  = errors.New("it is in docsync's own folder")
 	errOtherRepo    = errors.New("it belongs to a submodule or another repository")
 	errIgnored      = errors.New("git ignores it")
 	errHidden       = errors.New("outside a repository, no hidden file is sent, nor one that a .gitignore names")
@@ -66,6 +68,8 @@ func (t Tree) locateFile(file string) (string, error) {
 		return "", errMissing
 	case t.IsInternal(name):
 		return "", errGitFolder
+	case strings.HasPrefix(real, t.realStateDir()+string(filepath.Separator)):
+		return "", errStateFolder
 	case info.IsDir():
 		return "", errFolder
 	case !info.Mode().IsRegular():
@@ -76,6 +80,15 @@ func (t Tree) locateFile(file string) (string, error) {
 		return "", errOtherRepo
 	}
 	return t.Listed(name), nil
+}
+
+// realStateDir can lie in a tree that is no repository, and holds the daemon's token.
+func (t Tree) realStateDir() string {
+	if t.Repo != nil {
+		return t.StateDir
+	}
+	real, _ := workspace.RealPath(t.StateDir) // one that does not exist holds nothing
+	return cmp.Or(real, t.StateDir)
 }
 
 // admit says, for each of some real names, why it may not be sent, or nil if it may.

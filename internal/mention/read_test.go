@@ -123,6 +123,8 @@ func TestOutsideARepository(t *testing.T) {
 	p = p.found()
 	p.wantRefused(map[string]string{"@.ssh/key": "no hidden file", "@sub/run.log": ".gitignore", "@out/c.go": ".gitignore"})
 	p.wantOffered("", "a.go", "sub/b.go", "sub/kept.log")
+	p.tree.StateDir = p.Path("sub")
+	p.wantRefused(map[string]string{"@sub/b.go": "docsync's own folder"})
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {

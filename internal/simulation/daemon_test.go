@@ -55,7 +55,7 @@ func (w *world) connect() *daemon {
 	for w.daemon == nil || w.daemon.dead {
 		d := &daemon{world: w, outcomes: map[string]turn.Outcome{}}
 		d.services = &document.Services{
-			Store: d, Tree: tree{d}, Mail: mail{}, Journal: journal{d}, Tasks: noTasks{},
+			Store: d, Tree: tree{d}, Mail: mail{}, Journal: journal{d}, Tasks: noTasks{}, Archives: shelf{d},
 			History: func(_ context.Context, _ []string, name string, state turn.State) document.History {
 				return &view{daemon: d, path: name, oldPath: state.RenamedFrom}
 			},
@@ -146,6 +146,10 @@ func describe(event turn.Event) string {
 	if e, ok := event.(turn.PutBack); ok {
 		e.Typing.Around = nil
 		event = e
+	}
+	switch event.(type) {
+	case turn.Fork, turn.Seed:
+		return nameOf(event)
 	}
 	if e, ok := event.(turn.ToolsRan); ok {
 		e.Evidence = nil

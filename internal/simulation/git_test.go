@@ -144,6 +144,9 @@ func (v *view) Commit(_ context.Context, c *turn.Commit, stageOnly bool) (turn.C
 // record makes a commit and returns its id, which is "" if git has the text already.
 func (v *view) record(c *turn.Commit, lines text) string {
 	w := v.world
+	if c.Archive != nil {
+		w.archiveInGit = c.ArchiveText(w.archiveInGit)
+	}
 	moves := w.nameInGit != v.path
 	if !moves && lines.equals(w.head()) {
 		return ""

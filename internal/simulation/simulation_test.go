@@ -28,7 +28,7 @@ var (
 	seed  = flag.Int("seed", 0, "replay this seed alone")
 )
 
-var stories = []func(*world) story{newDialogue, newScramble}
+var stories = []func(*world) story{newDialogue, newScramble, newSaga}
 
 // simulate plays a seed's stories until one fails, and returns their worlds.
 func simulate(seed int, r rules) (worlds []*world, failed *world) {
@@ -77,7 +77,7 @@ func TestSimulation(t *testing.T) {
 	if *seeds < usualSeeds {
 		return
 	}
-	for _, what := range slices.Concat(eventTypes(t), outcomes) {
+	for _, what := range slices.Concat(eventTypes(t), outcomes, sagaOutcomes) {
 		if !occurred[what] {
 			t.Errorf("this never occurred: %s", what)
 		}

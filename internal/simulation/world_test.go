@@ -38,6 +38,7 @@ type world struct {
 
 	file
 	repository
+	archives
 	audit
 	records map[string]*record // the store, by name
 	daemon  *daemon

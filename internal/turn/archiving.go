@@ -28,6 +28,8 @@ type Archiving struct {
 	// Boundary is the id of the compacted text, if it has one, and Summary the digest of its summary.
 	Boundary string `json:"boundary,omitempty"`
 	Summary  string `json:"summary"`
+	// Splices has this compaction and those before it, the oldest first.
+	Splices []Splice `json:"splices,omitempty"`
 
 	// Moved says that the document has lost the turns, and Settled that the archive has been seen to agree.
 	Moved   bool `json:"moved,omitempty"`
@@ -91,7 +93,7 @@ func (s *step) beginArchiving(job Job, moved, summary string) Archiving {
 	name := job.Compact.Moving.Archive
 	was := s.Archive(name).Text
 	a := Archiving{Job: job.Key, Archive: name, Turns: job.Compact.Moving.Turns, Text: patch.Parse(moved),
-		Was: digestOf(was), Length: len(was), Summary: digestOf(summary)}
+		Was: digestOf(was), Length: len(was), Summary: digestOf(summary), Splices: s.Archiving.Splices}
 	// Turns that have been taken since the last compaction are new, however much they resemble the archive's.
 	if followsTheLast := s.Archiving.Moved && s.isCompacted(s.Live.Doc); !followsTheLast {
 		a.Overlap = archive.Overlap(was, moved)
@@ -224,14 +226,10 @@ func (s *step) doubtArchive() {
 type ArchiveFailed struct{ Err *ipc.Error }
 
 func (e ArchiveFailed) apply(s *step) verdict {
-	a := &s.Archiving
-	if a.Moved {
-		return hold(e.Err) // The turns are in neither file.
+	jobs := s.takeJobs(func(job Job) bool { return job.Key == s.Archiving.Job && !job.Applied })
+	if len(jobs) == 0 {
+		return hold(e.Err) // The turns are in both files, or in neither.
 	}
-	for _, job := range s.takeJobs(func(job Job) bool { return job.Key == a.Job && !job.Applied }) {
-		s.reportJob(job, e.Err)
-	}
-	a.Settled = true // At worst the turns are in both files, and the next compaction does not add them again.
-	s.log("archive_not_written", map[string]any{"archive": a.Archive, "message": e.Err.Message})
+	s.reportJob(jobs[0], e.Err)
 	return goOn
 }

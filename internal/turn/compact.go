@@ -152,6 +152,7 @@ func (s *step) runCompact(job Job) verdict {
 		return v
 	}
 	s.Archiving.Boundary = result.ID()
+	s.noteSplice(version, p.inSnapshot, text)
 
 	next := s.Ledger
 	next.Before, next.Version = s.Version, version.edited(edits, text)

@@ -82,7 +82,11 @@ func (s *step) restore(job string) verdict {
 
 	s.doubtArchive()
 	target := s.restoreTarget()
-	edits := restoration(s.restoreBase(), target, live)
+	base, compacted := s.recompacted(s.restoreBase(), live)
+	edits := restoration(base, target, compacted)
+	if compacted != live {
+		edits = live.Edits(compacted.Apply(edits))
+	}
 	result := live.Apply(edits)
 	if len(patch.Align(target.Doc(), result).Runs()) == 0 {
 		edits = live.Edits(target.Doc()) // Nothing was typed, so the blank lines can be as they were too.

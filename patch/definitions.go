@@ -9,7 +9,7 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 )
 
-// A definition is a line such as "[label]: https://example.com", in a form that no formatter changes.
+// A definition is a line such as "[label]: https://example.com" or a footnote, in a form that no formatter changes.
 type definition struct{ label, target string }
 
 func definitionOf(n *ast.LinkReferenceDefinition, source []byte) definition {
@@ -37,8 +37,13 @@ func (l *definitions) load() {
 	}
 	const mostLines, mostBytes = 3, 4096 // the label, the target and the title may each have a line
 	var text strings.Builder
+	var footnotes []Span
 	for i := l.doc.front; i < l.doc.Len(); i++ {
 		if !l.doc.mayDefineLink(i) {
+			continue
+		}
+		if strings.HasPrefix(l.doc.rawLine(i), "[^") {
+			footnotes = append(footnotes, l.doc.footnoteAt(i))
 			continue
 		}
 		end := i + 1
@@ -56,6 +61,23 @@ func (l *definitions) load() {
 			l.all[definitionOf(n, source)] = true
 		}
 	}
+	for _, lines := range footnotes {
+		if l.doc.canBeParsed(lines) {
+			tokenize(l.doc, lines, l, func(footnote definition) bool {
+				l.all[footnote] = true
+				return false
+			})
+		}
+	}
+}
+
+// footnoteAt returns a footnote's first paragraph, and the indented ones below it.
+func (d *Document) footnoteAt(line int) Span {
+	end := line + 1
+	for end < d.Len() && !d.mayDefineLink(end) && (!d.sourceTrait(end).has(startsBlock) || isSpace(d.rawLine(end)[0])) {
+		end++
+	}
+	return Span{line, end}
 }
 
 func (d *Document) mayDefineLink(i int) bool {

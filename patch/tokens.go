@@ -10,6 +10,7 @@ import (
 	"github.com/yuin/goldmark/v2/extension"
 	gfm "github.com/yuin/goldmark/v2/extension/ast"
 	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/util"
 )
 
 // tokens is what some Markdown says, as the parser reads it: its words, its lines of code, its link
@@ -50,7 +51,7 @@ type tokenizer struct {
 	text   *Document // the blocks alone, split into lines
 	source []byte    // their text
 	first  int       // the line of the document at which they start
-	// counts says whether a link definition is a token. Most are not, since the links have their targets.
+	// counts says whether the definition of a link or a footnote makes tokens. One that has only moved makes none.
 	counts func(definition) bool
 
 	nesting  string // the open blocks, outermost first
@@ -123,12 +124,23 @@ func (t *tokenizer) block(node ast.Node) {
 			t.emit("\x00"+link.label+" "+link.target, t.line)
 		}
 	case *gfm.FootnoteDefinition:
-		t.add("[^" + n.Label.Value(t.source) + "]: ")
+		t.footnote(n)
+		return
 	case *gfm.TableCell:
 		t.emit("\x00cell", t.line)
 	}
 	t.children(node)
 	t.endWord()
+}
+
+// footnote reads a footnote's text, which like a link's definition may stand anywhere.
+func (t *tokenizer) footnote(n *gfm.FootnoteDefinition) {
+	start, label := len(t.keys), "^"+n.Label.Value(t.source)
+	t.add("[" + label + "]: ")
+	t.children(n)
+	if !t.counts(definition{normalLabel([]byte(label)), strings.Join(t.keys[start:], " ")}) {
+		t.keys, t.lines = t.keys[:start], t.lines[:start]
+	}
 }
 
 // taskBoxes, like footnotes and strike-through, are spelled as a formatter that does not know them would leave them.
@@ -156,7 +168,7 @@ func (t *tokenizer) inline(node ast.Node) {
 			t.endWord()
 		}
 	case *ast.CodeSpan:
-		t.add("\x00`" + spacesInCode.Replace(string(n.Value.Bytes(t.source))) + "\x00`")
+		t.add("\x00`" + spacesInCode.Replace(withoutPadding(string(n.Value.Bytes(t.source)))) + "\x00`")
 	case *ast.AutoLink:
 		t.add(n.Label.Value(t.source))
 	case *ast.RawHTML:
@@ -177,7 +189,16 @@ func (t *tokenizer) inline(node ast.Node) {
 }
 
 // spacesInCode keeps the width of a gap in a code span. A single space may be wrapped like any other.
-var spacesInCode = strings.NewReplacer("  ", " \x00 ", "\t", "\x00t")
+var spacesInCode = strings.NewReplacer("  ", " \x00 ", " \n", " \x00\n", "\t", "\x00t")
+
+// withoutPadding takes off the space or line end at each end of a code span, if both have one.
+func withoutPadding(code string) string {
+	isPadded := strings.TrimSpace(code) != "" && isSpace(code[0]) && isSpace(code[len(code)-1])
+	if isPadded {
+		return code[1 : len(code)-1]
+	}
+	return code
+}
 
 func (t *tokenizer) link(node ast.Node, opener, target string) {
 	t.add(opener)
@@ -211,10 +232,15 @@ func (t *tokenizer) add(text string) {
 
 // endWord drops a mark, which wrapping may have moved anywhere in its paragraph.
 func (t *tokenizer) endWord() {
-	if word := string(t.word); word != "" && word+" " != Mark {
-		t.emit(word, t.wordLine)
-	}
+	word := string(t.word)
 	t.word = t.word[:0]
+	if word == "" || word+" " == Mark {
+		return
+	}
+	if strings.Contains(word, "://") {
+		word = string(util.URLEscape([]byte(word))) // an address is the same however much of it is escaped
+	}
+	t.emit(word, t.wordLine)
 }
 
 func (t *tokenizer) emit(key string, line int) {

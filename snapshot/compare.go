@@ -14,21 +14,24 @@ type comparison struct {
 	answers []patch.Span // the snapshot's summary and responses
 	asked   []int
 
-	unanswered []bool       // for each live line
-	mixed      map[int]bool // the unanswered lines that may have a response's words too
-	replies    []reply      // those that share a line with such words
-	changes    []patch.Run  // all but formatting
-	gained     bool         // a line is new or reworded
-	deleted    bool         // a line is gone, with nothing in its place
+	unanswered    []bool       // for each live line
+	mixed         map[int]bool // the unanswered lines that may have a response's words too
+	isKnownPrompt map[int]bool // those that were unanswered already, or are a reply
+	replies       []reply      // the replies that share a line with a response
+	rewrittenCode []int        // live lines that have replaced some of a response's code
+	changes       []patch.Run  // all but formatting
+	gained        bool         // a line is new or reworded
+	deleted       bool         // a line is gone, with nothing in its place
 }
 
 func (s Snapshot) compare(doc *patch.Document, asked []int) *comparison {
-	c := &comparison{seen: s, live: doc.Visible(), answers: answersOf(s.doc), asked: asked, unanswered: make([]bool, doc.Len()), mixed: map[int]bool{}}
+	c := &comparison{seen: s, live: doc.Visible(), answers: answersOf(s.doc), asked: asked, unanswered: make([]bool, doc.Len()),
+		mixed: map[int]bool{}, isKnownPrompt: map[int]bool{}}
 	c.align = patch.Align(s.doc.Visible(), c.live).Parsed()
 	for _, i := range s.unanswered {
 		if j, kept := c.align.Line(i); kept {
-			// An earlier try left this line bare, and which of its words were typed is no longer known.
-			c.unanswered[j], c.mixed[j] = true, within(c.answers, i)
+			c.unanswered[j], c.isKnownPrompt[j] = true, true
+			c.mixed[j] = c.inAnswer(i) // an earlier try left it bare, and which of its words were typed is no longer known
 		}
 	}
 	for _, run := range c.align.Runs() {
@@ -44,6 +47,7 @@ func (s Snapshot) compare(doc *patch.Document, asked []int) *comparison {
 			c.findPrompts(run)
 		}
 	}
+	c.passOverRewrittenCode()
 	return c
 }
 
@@ -84,23 +88,49 @@ func (c *comparison) partFromAnswer(run patch.Run, sameWords map[int]bool) {
 	words := newRewording(c.seen.doc.Visible(), c.live, run)
 	agents, answers := words.shares(c.isAgentsLine), words.shares(c.inAnswer)
 	for j := run.New.Start; j < run.New.End; j++ {
-		// A response that was wrapped anew, or whose code was formatted, has more lines and asks nothing.
+		// A response that was corrected and wrapped anew may have more lines, and asks nothing.
 		s := agents[j]
-		isOnlyBrackets := s.all == 0 && c.live.Kind(j) == patch.Code && c.isAgentsCode(run.Old)
-		isMostlyAgents := 2*s.kept > s.all || isOnlyBrackets
+		isOnlyMarkup := s.all == 0 && c.live.Kind(j) == patch.Other && c.isAgentsLine(run.Old.End-1)
+		isMostlyAgents := 2*s.kept > s.all || isOnlyMarkup
 		if isMostlyAgents && !sameWords[j] && !run.Format {
 			c.unanswered[j] = false
 		}
 		c.mixed[j] = c.mixed[j] || answers[j].kept > 0
 	}
 	isAnswered := func(i int) bool { return c.inAnswer(i) && !c.seen.isUnanswered(i) }
-	for _, r := range words.replies(isAnswered) {
+	replies := words.replies(isAnswered)
+	if len(replies) == 0 && run.New.Len() > 0 && c.isAgentsCode(run.Old) {
+		c.rewrittenCode = append(c.rewrittenCode, run.New.End-1)
+	}
+	for _, r := range replies {
 		for j := r.lines.Start; j < r.lines.End; j++ {
-			c.unanswered[j] = c.live.Words(j) != ""
+			c.unanswered[j], c.isKnownPrompt[j] = c.live.Words(j) != "", true
 		}
 		if r.sharesLine {
 			c.mixed[r.lines.Start] = true
 			c.replies = append(c.replies, r)
+		}
+	}
+}
+
+// passOverRewrittenCode takes the lines that a response's code has gained for part of the rewrite, if others
+// in the same block were replaced. A formatter breaks long lines, and which of the pieces are new is chance.
+func (c *comparison) passOverRewrittenCode() {
+	var block patch.Span
+	isCode := func(line int) bool { return line >= 0 && line < c.live.Len() && c.live.Kind(line) == patch.Code }
+	for _, line := range c.rewrittenCode {
+		if block.Has(line) || !isCode(line) {
+			continue
+		}
+		block = patch.Span{Start: line, End: line + 1}
+		for isCode(block.Start - 1) {
+			block.Start--
+		}
+		for isCode(block.End) {
+			block.End++
+		}
+		for j := block.Start; j < block.End; j++ {
+			c.unanswered[j] = c.unanswered[j] && c.isKnownPrompt[j]
 		}
 	}
 }

@@ -25,6 +25,8 @@ func TestWhatParsesTheSameStartsNoTurn(t *testing.T) {
 		{"```\na\n```\n\n    b\n\nOr:\n\n```\nc\n```", "```\na\n```\n\n```\nb\n```\n\nOr:\n\n~~~\nc\n~~~"},
 		{"See https://example.com/a_b_ now.", "See <https://example.com/a_b>\\_ now."},
 		{"Salt &amp; pepper &copy; [1]", "Salt & pepper © \\[1\\]"},
+		{"``` a ``` and ``b`c``", "`a` and `` b`c ``"},
+		{"<https://example.com/café>", "<https://example.com/caf%C3%A9>"},
 		{"Title\n=====", "# Title"},
 		{"1. a\n    - b\n1. c", "1) a\n\n   * b\n\n2) c"},
 		{"- [X] done ~one~", "- [x] done ~~one~~"},
@@ -36,6 +38,7 @@ func TestWhatParsesTheSameStartsNoTurn(t *testing.T) {
 		{"See [A].\n\n[A]: /a\n[unused]: /b\n\nMore.", "See [A].\n\nMore.\n\n[a]: /a"},
 		{"See [a] now.\n\nMore.\n\n[a]: https://example.com/a/long/way/off 'T'", "See [a](https://example.com/a/long/way/off 'T')\nnow.\n\nMore.\n\n[a]: https://example.com/a/long/way/off 'T'"},
 		{"Hot.[^1]\n\n[^1]: One.\n\n    Two three.", "Hot.[^1]\n\n[^1]:\n    One.\n\n    Two\n    three."},
+		{"Hot.[^1]\n\n[^1]: One two.\n\nMore.", "Hot.[^1]\n\nMore.\n\n[^1]: One\n    two."},
 		{"one two", "one\n\ntwo"},
 	} {
 		for _, pair := range [][2]string{c, {c[1], c[0]}} {
@@ -67,6 +70,10 @@ func TestWhatParsesOtherwiseStartsATurnAndIsNoPrompt(t *testing.T) {
 		{"[a](one.md)", "[a](two.md)"},
 		{"[a](one_a_.md)", "[a](onea.md)"},
 		{"[a]\n\nMore.\n\n[a]: /one", "[a]\n\nMore.\n\n[a]: /two"},
+		{"a[^1]\n\n[^1]: One two.", "a[^1]\n\n[^1]: One too."},
+		{"- [ ] a\n- [ ] b", "- [x] a\n- [x] b"},
+		{"- a\n- b", "1. a\n2. b"},
+		{"One. Use it.", "One. Never Use it."},
 		{"- [ ] a", "- [x] a"},
 		{"a b", "a ~~b~~"},
 		{"- a\n- b", "- a\n  - b"},
@@ -80,6 +87,8 @@ func TestWhatParsesOtherwiseStartsATurnAndIsNoPrompt(t *testing.T) {
 		{"```\n\ta\n```", "```\n    a\n```"},
 		{"```\na\nb\n```", "```\na\n\nb\n```"},
 		{"```js\nif(a){f(b,c)}\n```", "```js\nif (a) {\n  f(b, c);\n}\n```"},
+		{"```js\nf(a, b);\ng(\n  c,\n);\n```", "```js\nf(\n  a,\n  b,\n);\ng(c);\n```"},
+		{"```yaml\na: b\n```", "```yaml\na: \"b\"\n```"},
 		{"Use the small oven for the bread.", "Use the large\noven for\nthe bread."},
 		{"Use grep here.", "Use GNU grep here."},
 		{"- Use grep", "- Use grep."},
@@ -106,6 +115,7 @@ func TestAReplyInsideAnAnswer(t *testing.T) {
 		{[]string{"answers?", "answers?Both, **please**"}, "Both, **please**", ""},
 		{[]string{"answers?", "answers? 👍"}, "👍", ""},
 		{[]string{"here.", "here. (Why `rg`?)"}, "(Why `rg`?)", ""},
+		{[]string{"Prompts or", "Not so\nfast. Prompts\nor"}, "Not so|fast.", ""},
 		{[]string{"here.", "here. Use what?"}, "Use what?", ""},
 		{[]string{"grep.", "grep. Slow?", "index.", "index. Large?"}, "Slow?,Large?", ""},
 		{[]string{"often.\n", "often.\nHow often?\n", "answers?", "answers? Both."}, "How often?,Both.", ""},
@@ -163,4 +173,24 @@ func BenchmarkBaseline(b *testing.B) {
 			}
 		})
 	}
+}
+
+func FuzzBaseline(f *testing.F) {
+	f.Add("- [ ] a `b`\n\n    c\n\n[d]: /e\n\n| f |\n|---|\n| [d] |", "* [x] a\n`b`? So.\n```\nc\n\n```\n> [d][^g]\n\n[^g]: <h>")
+	f.Fuzz(func(t *testing.T, old, new string) {
+		b := baselineOf(answered("❯ Why?", old), answered("❯ Why?", new))
+		if old == new && b.Changed {
+			t.Fatal("the same text starts a turn")
+		}
+		// Whatever has become of the answer, a question below the boundary is asked.
+		const question = "Which zxqv?"
+		live := strings.Replace(answered("❯ Why?", new), "\n<!-- /agent:exchange", question+"\n<!-- /agent:exchange", 1)
+		doc := patch.Parse(live)
+		if doc.Err() != nil || doc.ID() != "1" || strings.Contains(old+new, "agent") || strings.Contains(old+new, question) {
+			return
+		}
+		if got := prompts(baselineOf(answered("❯ Why?", old), live)); !strings.Contains(got, question) {
+			t.Fatalf("the prompts are %q", got)
+		}
+	})
 }

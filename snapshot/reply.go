@@ -19,10 +19,17 @@ type word struct {
 
 var wordPattern = regexp.MustCompile("[\\p{Han}\\p{Hiragana}\\p{Katakana}]|[^\\PL\\p{Han}\\p{Hiragana}\\p{Katakana}]+|\\pN+|[^\\s*_`\\\\<>#+|~\\[\\]()❯-]")
 
+// itemLead matches a list item's bullet or number, and its box.
+var itemLead = regexp.MustCompile(`^[\s>]*(([-+*]|\d+[.)])\s+)+(\[[ xX]\])?`)
+
 func wordsOf(d *patch.Document, lines patch.Span) (words []word, texts []string) {
 	for i := lines.Start; i < lines.End; i++ {
 		line := d.Line(i)
+		lead := len(itemLead.FindString(line))
 		for _, at := range wordPattern.FindAllStringIndex(line, -1) {
+			if at[0] < lead {
+				continue
+			}
 			words, texts = append(words, word{line[at[0]:at[1]], i, at[0], at[1]}), append(texts, line[at[0]:at[1]])
 		}
 	}
@@ -101,7 +108,7 @@ func (r rewording) replies(inResponse func(line int) bool) (replies []reply) {
 	for _, run := range r.runs {
 		if run.Old.Len() == 0 {
 			after, added, found := r.slideToSentenceEnd(run.Old.Start, run.New, limit)
-			if found && inResponse(r.old[after].line) && r.saysSomething(added) {
+			if found && inResponse(r.old[after].line) && r.saysSomething(added) && r.standsApart(added) {
 				replies = append(replies, r.cut(added))
 			}
 		}
@@ -111,7 +118,7 @@ func (r rewording) replies(inResponse func(line int) bool) (replies []reply) {
 }
 
 // slideToSentenceEnd moves added words back, as far as they could as well stand there, until they follow the end of a
-// sentence or a line. It returns the old word beside them. A diff puts them later when they start like the text below.
+// sentence or a line, or come first. It returns the old word beside them. A diff puts them later when they start like the text below.
 func (r rewording) slideToSentenceEnd(at int, added patch.Span, limit int) (after int, _ patch.Span, found bool) {
 	for ; at > limit; at-- {
 		last := r.old[at-1]
@@ -126,15 +133,22 @@ func (r rewording) slideToSentenceEnd(at int, added patch.Span, limit int) (afte
 		}
 		added = patch.Span{Start: added.Start - 1, End: added.End - 1}
 	}
-	// Above the first old word, only whole lines are a reply.
-	isAbove := at == 0 && added.End < len(r.new) && r.new[added.End].line != r.new[added.End-1].line
-	return 0, added, isAbove
+	return 0, added, at == 0 && len(r.old) > 0
 }
 
-// saysSomething is false for a missing full stop or semicolon that has been put in.
+// standsApart is false for words that lead into the text after them, as when a sentence gets another start.
+// Whatever follows a question is taken for its answer.
+func (r rewording) standsApart(added patch.Span) bool {
+	last := r.new[added.End-1]
+	endsLine := added.End == len(r.new) || r.new[added.End].line != last.line
+	followsQuestion := added.Start > 0 && r.new[added.Start-1].text == "?"
+	return endsLine || followsQuestion || strings.Contains(".?!。？！", last.text)
+}
+
+// saysSomething is false for a missing full stop, semicolon or quotation mark that has been put in.
 func (r rewording) saysSomething(added patch.Span) bool {
 	for _, w := range r.new[added.Start:added.End] {
-		if !strings.Contains(".,;:", w.text) {
+		if !strings.Contains(`.,;:"'{}`, w.text) {
 			return true
 		}
 	}

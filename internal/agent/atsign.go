@@ -103,6 +103,10 @@ func namesAt(text string) (names []string, isWhole bool) {
 	return slices.Compact(names), true
 }
 
+// quoteForPane quotes a path for a shell, so that no agent takes a part of it for a mention.
+// An "@" can only be between plain single quotes, which are closed around it.
+func quoteForPane(path string) string { return strings.ReplaceAll(process.Quote(path), "@", `'\@'`) }
+
 // isBlank is JavaScript's \s, which has the byte order mark and lacks U+0085.
 func isBlank(r rune) bool { return r == '\uFEFF' || unicode.IsSpace(r) && r != '\u0085' }
 

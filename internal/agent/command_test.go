@@ -138,8 +138,11 @@ func TestKilledCallerLeavesNoProcess(t *testing.T) {
 
 func TestInstructionQuotesThePath(t *testing.T) {
 	need(t, "bash")
-	for _, path := range []string{"plan.md", "my plan.md", "it's $(touch x) `touch x`; \\ !.md", "a\nb\x1b[201~'\xff.md", "-rf.md", "❯.md"} {
+	for _, path := range []string{"plan.md", "my plan.md", "it's $(touch x) `touch x`; \\ !.md", "a\nb\x1b[201~'\xff.md", "-rf.md", "❯.md", "a @.env b.md", "\n @b.md"} {
 		line := Instruction(path, "t1")
+		if strings.Contains(line, " @") {
+			t.Errorf("an agent would take this for a mention: %s", line)
+		}
 		if process.Clean(line) != line || strings.Contains(line, "\n") {
 			t.Errorf("not one clean line: %q", line)
 		}

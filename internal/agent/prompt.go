@@ -154,5 +154,5 @@ func Instruction(path, turn string) string {
 	return fmt.Sprintf("Please take your turn in a docsync document. First run: docsync preflight %[1]s "+
 		"and read the new prompts that it prints. Then pass your answer on standard input to: docsync respond %[1]s --turn %[2]s "+
 		"and begin it with a \"### Re: topic\" heading. Do not edit or commit the document yourself. "+
-		"If docsync cannot reach its daemon, use its MCP tools of the same names.", process.Quote(path), process.Quote(turn))
+		"If docsync cannot reach its daemon, use its MCP tools of the same names.", quoteForPane(path), process.Quote(turn))
 }

@@ -127,7 +127,7 @@ func (s *survey) files() (map[string]stamp, error) {
 	}
 	s.inUse = s.Desk.Documents.InUse()
 	for name := range s.inUse {
-		if _, isWatched := files[name]; !isWatched {
+		if _, isWatched := files[name]; !isWatched && s.Desk.Documents.InEditor(name) {
 			files[name], _ = stampOf(s.Desk.Tree.Path(name))
 		}
 	}

@@ -31,6 +31,7 @@ var parts = []part{
 	{"idle", "the idle daemon", idleDaemon},
 	{"crowd", "200 documents at once", crowd},
 	{"list", "the list of 2,000 conversations", listMany},
+	{"changes", "the look at the work tree beside git status, in up to 100,000 files", lookAtTheTree},
 	{"agents", "a later turn with each real agent (needs micromamba and 1.6 GB)", realAgents},
 	{"editor", "a line's way to an editor", goBenchmark("./cmd/docsync", "LineToEditor", "200x")},
 	{"keystroke", "a keystroke's cost to the daemon", goBenchmark("./cmd/docsync", "Keystroke", "2000x")},

@@ -31,7 +31,7 @@ type Keeper struct {
 	// AgentAtWork reports whether any agent may be changing files.
 	AgentAtWork func() bool
 
-	// writing is held while files are undone or redone, and while a stored record is changed.
+	// writing is held while files are undone or redone.
 	writing task.Locks[struct{}]
 
 	mu      sync.Mutex

@@ -1,7 +1,7 @@
 package changes
 
 import (
-	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -103,24 +103,18 @@ func (n News) ForPerson(replaces string) []ipc.Warning {
 		"; `docsync undo` with the file's name and --turn " + replaces + " takes it back, as `retry --undo` would have"}}
 }
 
-// Told notes that an agent has heard all there is to tell of a document's undos. No undo is made while an agent works.
-func (k *Keeper) Told(ctx context.Context, document int64) error {
-	if k.Tree.Repo == nil {
-		return nil
-	}
-	unlock, err := k.lock(ctx)
-	if err != nil {
-		return err
-	}
-	defer unlock()
+// noteTold notes that an agent has heard all there is to tell of a document's undos.
+// It is for the end of a watch: while there is one, no undo or redo begins.
+func (k *Keeper) noteTold(document int64) error {
 	untold, err := k.find(store.ChangesQuery{Document: document, Untold: true})
 	for _, r := range untold {
+		if r.unfinished() != nil { // Someone may be taking that back just now.
+			continue
+		}
 		for i := range r.Files {
 			r.Files[i].ToldUndone = r.Files[i].Undone
 		}
-		if err := k.save(r, nil); err != nil {
-			return err
-		}
+		err = errors.Join(err, k.save(r, nil))
 	}
 	return err
 }

@@ -48,6 +48,8 @@ type Watch struct {
 	mu sync.Mutex // held during a look
 	// isOver says that the turn has ended, and isClosed that the watch has.
 	isOver, isClosed bool
+	// wasAnswered says that the agent has had its whole prompt, and has answered it.
+	wasAnswered bool
 	// answered is what the turn had changed when a pane's agent gave its answer.
 	answered *Summary
 }
@@ -208,7 +210,8 @@ func (w *Watch) Answering() (Summary, error) {
 	return summary, err
 }
 
-// End stores the turn's record, once its agent has stopped. wasAnswered says that the last call of Answering, if any, was for good.
+// End stores the turn's record, once its agent has stopped. wasAnswered says that the agent has
+// had the [News] and has answered, so that the last call of Answering, if any, was for good.
 //
 // While another program has the work tree, files may be hidden or half written.
 // Then End returns at once with nothing, and the record is made afterwards.
@@ -217,7 +220,7 @@ func (w *Watch) End(wasAnswered bool) (Summary, error) {
 		return Summary{}, nil
 	}
 	w.mu.Lock()
-	w.isOver = true
+	w.isOver, w.wasAnswered = true, wasAnswered
 	if !wasAnswered {
 		w.answered = nil
 	}
@@ -258,6 +261,9 @@ func (w *Watch) tryToClose() (summary Summary, isClosed bool, err error) {
 	}
 	if err != nil && w.keeper.Tasks.Context().Err() != nil {
 		return summary, false, nil // It is left to the next daemon.
+	}
+	if w.wasAnswered {
+		w.keeper.Journal.Error("", "noting what the agent was told", w.keeper.noteTold(w.turn.Document))
 	}
 	return summary, true, errors.Join(err, w.erase())
 }

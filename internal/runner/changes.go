@@ -61,9 +61,6 @@ func (r *run) endWatch(watch *changes.Watch, heard bool) {
 	if len(summary.All) > 0 {
 		r.logError("naming the changed files", tellDocument(r.doc, r.turn, summary, r.env))
 	}
-	if heard {
-		r.logError("noting what the agent was told", r.runner.Changes.Told(r.runner.Tasks.Context(), r.doc.ID()))
-	}
 }
 
 func (r *run) warnOfUnknownChanges(err error) {
@@ -164,29 +161,28 @@ func (r *Runner) resumeWatch(t changes.Turn) error {
 	if state := d.State(); state.Turn.Pane == "" || isOver(state, t.ID) { // Any other agent has ended with its daemon.
 		return watch.EndOrphaned()
 	}
-	r.endWatchWithTurn(d, t.ID, watch)
+	r.endWatchWithTurn(d, t.ID)
 	return nil
 }
 
 // endWatchWithTurn is for a pane's turn that no run follows.
-func (r *Runner) endWatchWithTurn(d *document.Document, id string, watch *changes.Watch) {
-	ctx := r.Tasks.Context()
+func (r *Runner) endWatchWithTurn(d *document.Document, id string) {
 	d.Retain()
 	started := r.Tasks.Go(func() {
 		defer d.Release()
-		if !d.Await(ctx, func(s *turn.State) bool { return isOver(s, id) }) {
-			return
+		if d.Await(r.Tasks.Context(), func(s *turn.State) bool { return isOver(s, id) }) {
+			r.endUnfollowed(d, id)
 		}
-		heard := wasAnswered(d, id)
-		if heard {
-			r.Desk.Journal.Error(d.Name(), "noting what the agent was told", r.Changes.Told(ctx, d.ID()))
-		}
-		_, err := watch.End(heard)
-		r.Desk.Journal.Error(d.Name(), "looking at what a turn changed", err)
 	})
 	if !started {
 		d.Release()
 	}
+}
+
+// endUnfollowed ends the watch of a pane's turn that is over, if it still has one.
+func (r *Runner) endUnfollowed(d *document.Document, id string) {
+	_, err := r.Changes.Watching(turnOf(d, id)).End(wasAnswered(d, id))
+	r.Desk.Journal.Error(d.Name(), "looking at what a turn changed", err)
 }
 
 // endPaneWatch is for when a pane's run ends with an error or none. Its turn stays open if the
@@ -195,7 +191,7 @@ func (r *run) endPaneWatch(watch *changes.Watch, err error) {
 	isInDoubt := err != nil && ipc.AsError(err).Code == errcode.OutcomeUnknown
 	staysOpen := !isOver(r.doc.State(), r.turn) && (err == nil || isInDoubt)
 	if staysOpen {
-		r.runner.endWatchWithTurn(r.doc, r.turn, watch)
+		r.runner.endWatchWithTurn(r.doc, r.turn)
 		return
 	}
 	r.endWatch(watch, wasAnswered(r.doc, r.turn))

@@ -51,6 +51,9 @@ func (r *Runner) operate(req *request.Request, event string, do func(context.Con
 			return ipc.UndoResult{}, err
 		}
 	}
+	if state := req.Doc.State(); state.Turn.Pane != "" && isOver(state, state.Turn.ID) {
+		r.endUnfollowed(req.Doc, state.Turn.ID)
+	}
 	what.Key, what.Env, what.Patience = req.Attempt.Key, req.Env, patience
 	result, err := do(req.Ctx, what)
 	result.Key = req.Attempt.Key

@@ -11,6 +11,7 @@ type Progress struct {
 	Permission *Permission `json:"permission,omitempty"` // what it waits for; absent once that is answered
 	Notice     string      `json:"notice,omitempty"`     // a warning or a retry of the agent's
 	Work       *Work       `json:"work,omitempty"`       // its plan and usage, if they have changed
+	Queued     int         `json:"queued,omitempty"`     // the place of the client's prompt in the queue, from 1, until its turn opens
 }
 
 // WatchEvent is the notification "watch/event", sent after the request "watch".

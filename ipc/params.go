@@ -75,4 +75,8 @@ type Params struct {
 	Contents bool     `json:"contents,omitempty"` // changes: give each text file's texts too
 	All      bool     `json:"all,omitempty"`      // undo, retry: take back the changes by someone unknown too
 	Undo     bool     `json:"undo,omitempty"`     // retry: first take back what the last turn changed
+
+	Queue bool `json:"queue,omitempty"` // run: after the turns that are under way or queued
+	Now   bool `json:"now,omitempty"`   // run: interrupt the agent first
+	Seq   *int `json:"seq,omitempty"`   // run: the number of an "editor/pin", whose text is all that is sent
 }

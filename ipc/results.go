@@ -137,6 +137,9 @@ type Status struct {
 	Work *Work `json:"work,omitempty"`
 	// Failure is why the last turn failed, until the next opens. A notification never has it.
 	Failure *Error `json:"failure,omitempty"`
+	// Queued counts the prompts that wait for turns of their own. While QueuePaused, they wait for the next run too.
+	Queued      int  `json:"queued"`
+	QueuePaused bool `json:"queue_paused,omitempty"`
 	// Attention is approval, failed, held, answering, unanswered or answered. A file
 	// that is no conversation has none, and neither has a notification.
 	Attention string `json:"attention,omitempty"`

@@ -165,6 +165,7 @@ func reportStatus(documents []ipc.Status) {
 			{d.Attention != "" && d.State == "written", "not yet committed"},
 			{d.Missing, "missing"}, {d.Editor, "in an editor"}, {d.DriftBytes > 0, "edited since its last turn"},
 			{d.Agent != "", d.Agent + " is answering"}, {d.Activity != "", d.Activity}, {work.Summary != "", work.Summary},
+			{d.Queued > 0, words.Queue(d.Queued, d.QueuePaused)},
 		} {
 			if detail.shown {
 				line += ", " + detail.text

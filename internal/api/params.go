@@ -23,6 +23,8 @@ var Describe = map[string]string{
 	"adopt":           "make a conversation of the Markdown file that is there",
 	"model":           "the agent's model, for this turn only",
 	"fresh":           "start the agent's conversation anew, with the whole document",
+	"queue":           "send what is new after the turns that are under way or queued",
+	"now":             "interrupt the agent, and send all that is unanswered",
 	"turn":            "a turn's id, as preflight gave it (default: the open turn, else the last)",
 	"response":        "the response, as Markdown",
 	"patches":         "new content for components, which lands together or not at all",

@@ -18,7 +18,7 @@ func Serve(ctx context.Context, e *engine.Engine, conn *ipc.Conn, env []string, 
 			return nil, err
 		}
 		return e.OpenBuffer(conn, buffer)
-	case "editor/change", "editor/refused", "editor/saved", "editor/ready", "editor/close":
+	case "editor/change", "editor/pin", "editor/refused", "editor/saved", "editor/ready", "editor/close":
 		var buffer ipc.Buffer
 		err := Decode(params, &buffer)
 		if err != nil {

@@ -80,6 +80,11 @@ func (d *Document) Open(ctx context.Context) error {
 		return nil
 	}
 	return d.locked(ctx, func() error {
+		if d.state.Queue.GoesOn() {
+			if _, err := d.run(ctx, &Order{Event: turn.PauseQueue{Why: turn.DaemonRestarted}, Env: d.services.Env}); err != nil {
+				return err
+			}
+		}
 		defer d.opened.Store(true) // if the cut fails, the next run finds the turn orphaned and cuts it
 		if !d.state.Turn.AwaitsChild() {
 			return nil

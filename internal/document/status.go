@@ -61,6 +61,7 @@ func (d *Document) Status() ipc.Status {
 	status := ipc.Status{Path: d.name, State: string(state.Phase()), Waiting: d.waiting, Conversation: state.Turn.ID != "", Work: d.lastWork}
 	agent := d.agent
 	d.mu.Unlock()
+	status.Queued, status.QueuePaused = state.Queue.Len(), state.Queue.Paused != ""
 	if state.Phase() != turn.Idle {
 		status.Turn = state.Turn.ID
 	}

@@ -10,6 +10,7 @@ import (
 	"docsync/internal/receipt"
 	"docsync/internal/request"
 	"docsync/internal/turn"
+	"docsync/internal/words"
 	"docsync/ipc"
 	"docsync/patch"
 )
@@ -107,6 +108,9 @@ func (e *Engine) Cancel(ctx context.Context, c Call) (result ipc.Outcome, err er
 }
 
 func (e *Engine) cancel(r *request.Request) (message string, err error) {
+	if isDone, err := e.runner.CancelQueued(r); isDone || err != nil {
+		return "the prompt was taken out of the queue", err
+	}
 	before := r.Doc.State()
 	id := cmp.Or(string(r.Attempt.Turn()), r.Turn, before.Turn.ID, "none") // a retry must not end a later turn
 	endsTurn := before.Turn.ID == id && before.Turn.Active()
@@ -131,6 +135,9 @@ func (e *Engine) cancel(r *request.Request) (message string, err error) {
 	t, err := r.Doc.Turn(r.Ctx, id)
 	if before.Turn.Active() && t.Phase == turn.Abandoned {
 		message = e.documents.Refused().Keep(r.Path, t.Response, nil, errors.New(message)).Error()
+	}
+	if queue := r.Doc.State().Queue; queue.Paused != "" {
+		message += "; " + words.Queue(queue.Len(), true)
 	}
 	return message, err
 }

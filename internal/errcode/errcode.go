@@ -22,6 +22,7 @@ const (
 	Gone                   = "gone"
 	CopiedTree             = "copied_tree"
 	Renamed                = "renamed"
+	StalePin               = "stale_pin"
 	NoResponse             = "no_response"
 	NoRecord               = "no_record"
 	NoRepository           = "no_repository"

@@ -51,6 +51,7 @@ type editor struct {
 	savedSincePatch bool            // it has saved since that patch
 	beforeTyping    *patch.Document // its text at the last load or patch
 	busy            bool            // it refused a patch as busy, and has not said that it is ready
+	pins            []pin
 
 	// base is the file's text that the buffer is an edit of, or nil if there was
 	// no file. Where the file differs from base, another program has changed it.

@@ -83,6 +83,7 @@ func (f *File) fillFromBuffer(live *turn.Live, e *editor, unsettled func() bool)
 	live.Saved = e.savedSincePatch
 	live.Loaded = e.beforeTyping
 	live.Typed = e.typedLines()
+	live.Pins = e.pinned()
 	live.OnDisk = f.matchesDisk(buffer)
 	if e.busy {
 		live.Busy = heldByEditor("Finish what you are doing in the editor, or show the document again. `docsync recover FILE --force-disk` gives up on it.", "the editor is busy")

@@ -33,6 +33,8 @@ func (f *File) Report(peer Peer, method string, b ipc.Buffer) {
 	switch method {
 	case "editor/change":
 		f.onChange(e, b)
+	case "editor/pin":
+		e.pin(b.Seq)
 	case "editor/refused":
 		f.onRefusal(e, b)
 	case "editor/ready":
@@ -101,6 +103,7 @@ func (f *File) patchLanded(e *editor) {
 	f.lastWrite.outcome = turn.Landed
 	f.refusals = 0
 	e.beforeTyping = f.lastWrite.result
+	e.carryToPins(f.lastWrite.from, f.lastWrite.edits)
 	// needsParse stays set, so the text still comes from the reported lines. The
 	// planned result only spares the parser its work if the two are the same.
 	e.parsed = f.lastWrite.result

@@ -20,6 +20,10 @@ type write struct {
 
 	plannedAtSeq int   // for a patch, the buffer's sequence number that it was sent for
 	diskErr      error // why the disk refused it
+
+	// from and edits are a patch as it was sent.
+	from  *patch.Document
+	edits []patch.Edit
 }
 
 // Write applies edits if the live text is still the one that they were planned
@@ -97,6 +101,7 @@ func (f *File) sendPatch(e *editor, edits []patch.Edit, turnID string) {
 	}
 	f.lastWrite.outcome = turn.InFlight
 	f.lastWrite.plannedAtSeq = e.seq
+	f.lastWrite.from, f.lastWrite.edits = e.document(), edits
 }
 
 func (f *File) patchInFlight() bool { return f.lastWrite.outcome == turn.InFlight }

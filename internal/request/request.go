@@ -74,6 +74,14 @@ func (desk *Desk) BeginNamed(ctx context.Context, c Call) (*Request, error) {
 	return desk.begin(ctx, c, func() (*document.Document, error) { return desk.Documents.Named(ctx, c.Path) })
 }
 
+// BeginOn is Begin for work of the daemon's own on a document that it has at hand, whatever its name is by now.
+func (desk *Desk) BeginOn(ctx context.Context, c Call, d *document.Document) (*Request, error) {
+	return desk.begin(ctx, c, func() (*document.Document, error) {
+		d.Retain()
+		return d, nil
+	})
+}
+
 func (desk *Desk) begin(ctx context.Context, c Call, find func() (*document.Document, error)) (*Request, error) {
 	wait, err := parseWait(string(c.Wait))
 	if err != nil {
@@ -112,6 +120,9 @@ func (r *Request) End() {
 	r.Doc.TakeOver()
 	r.desk.Mail.Dispatch()
 }
+
+// StillItsConversation returns an error if the document has been forgotten or replaced since the request began.
+func (r *Request) StillItsConversation() error { return r.Doc.StillIs(r.conversation) }
 
 // File returns the document's live text.
 func (r *Request) File() *live.File { return r.desk.Documents.Live(r.Doc.Name()) }

@@ -1,6 +1,7 @@
 package request
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -19,7 +20,7 @@ func (r *Request) Preflight(event turn.Preflight, note func(turn.State) receipt.
 	if err := r.Flush(); err != nil {
 		return change, "", err
 	}
-	event.ID = document.NewID() + document.NewID()
+	event.ID = cmp.Or(event.ID, document.NewID()+document.NewID())
 	o := r.Order(event)
 	if note != nil {
 		o.Attempt, o.Note = r.Attempt, note

@@ -59,13 +59,20 @@ func (c *caller) launch(takeOut bool) (id string, running *run, err error) {
 		}
 		running.start(func() error { return running.answer(request) })
 	}
+	c.tellWaiters(running)
 	c.runner.Desk.Mail.Dispatch()
 	return id, running, nil
 }
 
 // open is the preflight. Its receipt uses up the person's word on an earlier try, which is good for one start.
 func (c *caller) open(chosen choice) (ipc.Change, string, error) {
-	event := turn.Preflight{Child: !chosen.inPane(), Author: chosen.author(c.Env), Again: c.retries}
+	event := turn.Preflight{Child: !chosen.inPane(), Author: chosen.author(c.Env), Again: c.retries, Pin: c.pin, Role: turn.AheadOfQueue}
+	switch {
+	case c.entry != "":
+		event.ID, event.Role = c.entry, turn.FromQueue
+	case c.mode() == turn.RunNow:
+		event.Role = turn.TakesQueue
+	}
 	if chosen.spec.Kind == "acp" {
 		event.About = turn.CommandAlone
 	}

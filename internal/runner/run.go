@@ -103,6 +103,8 @@ func (r *run) endTurn() {
 	switch {
 	case errors.Is(context.Cause(r.ctx), errCancelled):
 		event = turn.Cancel{Turn: r.turn, Session: session}
+	case errors.Is(context.Cause(r.ctx), errInterrupted):
+		event = turn.Interrupt{Turn: r.turn, Session: session}
 	case why.Code == errcode.OutcomeUnknown:
 		return // a pane may have been told, so its turn stays open
 	}

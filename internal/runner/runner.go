@@ -32,6 +32,7 @@ type Runner struct {
 	asking sync.Map
 	// starting is held from before a run's preflight until its agent is registered. It is taken before the document's lock.
 	starting  task.Locks[*document.Document]
+	queues    sync.Map // a *queue for each document whose queue is served or waited for
 	waiting   waitingRoom
 	atWork    atomic.Int64
 	lastEnded atomic.Int64 // in Unix nanoseconds

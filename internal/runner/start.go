@@ -15,8 +15,11 @@ import (
 // startingTime is the least that another request's start is waited for, so that a double click joins it.
 const startingTime = 2 * time.Second
 
-// Run is a whole turn with a configured agent. It joins one that is under way.
+// Run is a whole turn with a configured agent. It joins one that is under way, unless it is to queue or to interrupt.
 func (r *Runner) Run(ctx context.Context, c request.Call) (ipc.TurnResult, error) {
+	if c.Queue && c.Now {
+		return ipc.TurnResult{}, ipc.Errorf(errcode.BadRequest, "Leave one of them out.", "--queue waits for the agent, and --now interrupts it")
+	}
 	return r.serve(ctx, c, "run")
 }
 
@@ -31,6 +34,25 @@ type caller struct {
 	runner   *Runner
 	retries  bool
 	warnings []ipc.Warning // from its preflight
+
+	pin       *int // names the text at the run key; nil for the live text
+	pinIsLost bool
+	resumes   bool    // it found the queue paused
+	waiter    *waiter // set once its prompt is queued
+	// entry is set if it is no request, but the queue that opens this entry.
+	entry string
+}
+
+func (c *caller) mode() turn.RunMode {
+	switch {
+	case c.retries:
+		return turn.RunAgain
+	case c.Now:
+		return turn.RunNow
+	case c.Queue:
+		return turn.RunQueued
+	}
+	return turn.RunOrJoin
 }
 
 func (r *Runner) serve(ctx context.Context, c request.Call, method string) (result ipc.TurnResult, err error) {
@@ -44,9 +66,19 @@ func (r *Runner) serve(ctx context.Context, c request.Call, method string) (resu
 }
 
 func (c *caller) takeTurn() (ipc.TurnResult, error) {
+	c.pin, c.pinIsLost = c.File().PinFor(c.Seq)
 	id, running, err := c.start()
+	if err == nil {
+		c.File().Unpin(c.pin) // after a failure it stays, for the editor's next try
+	}
+	if c.waiter != nil {
+		id, running, err = c.awaitEntry(id)
+	}
 	if err != nil {
 		return ipc.TurnResult{}, err
+	}
+	if result, ok := c.unqueued(id); ok {
+		return result, nil
 	}
 	if id == "" {
 		return ipc.TurnResult{NoChanges: true, Conflicts: []ipc.Conflict{}, Warnings: request.List(c.warnings)}, nil
@@ -98,12 +130,18 @@ func (c *caller) start() (id string, running *run, err error) {
 		return "", nil, turn.Held("Try again with the same key; `docsync status FILE` says what that one waits for.", "another run of this document is starting")
 	}
 	defer unlock()
+	defer c.keepQueueGoing()
+	return c.startAs(c.mode())
+}
 
+// startAs needs the starting lock.
+func (c *caller) startAs(mode turn.RunMode) (id string, running *run, err error) {
 	running = runOf(c.Doc)
 	facts, err := c.facts(running)
 	if err != nil {
 		return "", nil, err
 	}
+	facts.Asks, c.resumes = mode, facts.Queue.Paused != ""
 	switch turn.PlanRun(facts) {
 	case turn.DoNothing:
 		return "", nil, nil
@@ -113,7 +151,14 @@ func (c *caller) start() (id string, running *run, err error) {
 		return "", nil, turn.Held("Wait for it, or end it with `docsync cancel FILE`; then retry.", "an agent is answering")
 	case turn.JoinEarlier:
 		own, _ := c.Attempt.Run()
-		return own.Turn, running.ifOn(own.Turn), nil
+		id = cmp.Or(facts.Earlier.ID, own.Turn)
+		return id, running.ifOn(id), nil
+	case turn.LaunchNow:
+		return c.launchNow(facts.Latest, running)
+	case turn.AddToQueue:
+		return c.addToQueue(facts.EarlierEntry, running)
+	case turn.JoinQueue:
+		return c.joinEntry(facts)
 	case turn.JoinLatest:
 		return facts.Latest.ID, running, c.Attempt.Record(receipt.Run{Turn: facts.Latest.ID})
 	case turn.LaunchAfterAgent:
@@ -137,8 +182,11 @@ func (c *caller) facts(running *run) (turn.RunFacts, error) {
 	if running != nil {
 		f.AgentOn, f.AgentRetries = running.turn, running.retries
 	}
-	if earlier.Turn != "" {
-		t, err := c.Doc.Turn(c.Ctx, earlier.Turn)
+	f.Queue = c.Doc.State().Queue
+	if f.Queue.Index(earlier.Turn) >= 0 {
+		f.EarlierEntry = earlier.Turn
+	} else if earlier.Turn != "" {
+		t, err := c.turnOf(earlier.Turn)
 		if err != nil {
 			return f, err
 		}

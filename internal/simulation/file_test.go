@@ -25,6 +25,7 @@ type file struct {
 	lastPatch string // the last that the buffer took
 	saved     bool   // since that patch
 	slowSaves bool   // the editor ignores requests to save
+	pins      []turn.Pin
 
 	landed map[string]bool // the truth about each write, by its id
 }
@@ -84,6 +85,7 @@ func (h handle) Read(pendingWrite string, _ func() bool) turn.Live {
 	}
 	if w.editor {
 		live.Editor, live.Last, live.Saved, live.Loaded = fmt.Sprint("editor", w.editors), w.lastPatch, w.saved, w.parse(w.loaded)
+		live.Pins = slices.Clone(w.pins)
 		live.File, live.OnDisk = w.disk.String(), w.disk.equals(lines)
 	}
 	return live
@@ -143,6 +145,9 @@ func (h handle) swap(write *turn.Write) {
 	w.checkNothingIsDoubled(w.live)
 	w.loaded, w.lastPatch, w.saved = slices.Clone(w.live), write.ID, false
 	w.landed[write.ID] = true
+	for n, pin := range w.pins {
+		w.pins[n] = pin.After(w.parse(before), write.Edits)
+	}
 	if before != nil {
 		w.copies = append(w.copies, before)
 	}

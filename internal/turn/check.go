@@ -9,7 +9,7 @@ import (
 // Check verifies the invariants that are listed above [State], and returns those that are broken.
 func (s State) Check() error {
 	var broken []error
-	for _, rule := range s.invariants() {
+	for _, rule := range slices.Concat(s.invariants(), s.Queue.invariants(s)) {
 		if !rule.kept {
 			broken = append(broken, errors.New(rule.says))
 		}

@@ -24,6 +24,8 @@ type subject struct {
 	snapshot.Baseline
 	deferred Deferred
 	isNarrow bool // it leaves some change out
+	// restIsQueuedOrLater says that the person expects as much: the rest is queued, or was typed after the key.
+	restIsQueuedOrLater bool
 }
 
 func (s *step) subjectOf(live repair.Repaired, e Preflight) subject {
@@ -40,6 +42,9 @@ func (s *step) subjectOf(live repair.Repaired, e Preflight) subject {
 		if chosen := e.About(prompts); len(chosen) > 0 {
 			return s.Version.narrow(all, chosen, false)
 		}
+	}
+	if e.Role == AheadOfQueue && s.Queue.Len() > 0 && len(again) == 0 {
+		return s.aheadOfQueue(subject{Baseline: all}, live)
 	}
 	return s.Version.narrow(all, again, true)
 }
@@ -92,9 +97,24 @@ func (v Version) narrow(all snapshot.Baseline, chosen []patch.Span, allWaiting b
 		return everything // the response's line would be there twice, with the reply and without
 	}
 	// A chosen line stands in for an unanswered one in its place, which is an earlier wording of it.
-	edits, ok := graft(v.Doc(), live, isChosen, func(line int, besideNew bool) bool { return (besideNew || allWaiting) && v.waits(line) })
+	drops := func(line int, besideNew bool) bool { return (besideNew || allWaiting) && v.waits(line) }
+	part, ok := v.partOf(all, isChosen, drops, allWaiting)
 	if !ok {
 		return everything
+	}
+	leavesNothing := len(part.deferred.Lines) == 0 && !part.deferred.Whole && readsTheSame(part.Draft.Document(), live)
+	if leavesNothing {
+		return everything
+	}
+	return part
+}
+
+// partOf returns the part of a baseline that [graft] takes with these tests. It is false if that cannot be parted from the rest.
+func (v Version) partOf(all snapshot.Baseline, isChosen func(int) bool, drops func(int, bool) bool, allWaiting bool) (subject, bool) {
+	live := all.Draft.Document()
+	edits, ok := graft(v.Doc(), live, isChosen, drops)
+	if !ok {
+		return subject{}, false
 	}
 
 	deferred := Deferred{Whole: v.Snapshot.Whole()}
@@ -109,16 +129,9 @@ func (v Version) narrow(all snapshot.Baseline, chosen []patch.Span, allWaiting b
 		}
 	}
 	deferred.Lines = patch.Shift(deferred.Lines, edits)
-	draft := v.Doc().Apply(edits)
-	leavesNothing := len(deferred.Lines) == 0 && !deferred.Whole && readsTheSame(draft, live)
-	if leavesNothing {
-		return everything
-	}
-	part := v.baselineLess(draft, deferred)
-	if !slices.Equal(unansweredWords(part.Draft, nil), unansweredWords(all.Draft, isChosen)) {
-		return everything
-	}
-	return subject{Baseline: part, deferred: deferred, isNarrow: true}
+	part := v.baselineLess(v.Doc().Apply(edits), deferred)
+	asksTheSame := slices.Equal(unansweredWords(part.Draft, nil), unansweredWords(all.Draft, isChosen))
+	return subject{Baseline: part, deferred: deferred, isNarrow: true}, asksTheSame
 }
 
 // baselineLess compares a draft with the version as if what the draft defers had been answered.

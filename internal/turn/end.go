@@ -57,7 +57,8 @@ func (s *step) abandon(why string) {
 	if !s.Complete && s.responseHasBegunToLand() {
 		s.promote(false)
 	}
-	if s.Turn.Cancelled && s.Turn.Session.ID != "" {
+	endedByThePerson := s.Turn.Cancelled || s.Turn.Interrupted
+	if endedByThePerson && s.Turn.Session.ID != "" {
 		s.Session = s.Turn.Session
 	}
 	s.dropDraft()
@@ -66,6 +67,9 @@ func (s *step) abandon(why string) {
 	s.Turn.Cut = cmp.Or(s.Turn.Cut, &ipc.Error{Code: errcode.Cancelled, Message: why, Hint: "Run the turn again."})
 	s.log("turn_abandoned", map[string]any{"turn": s.Turn.ID, "reason": why})
 	s.notify(Abandoned)
+	if !s.Turn.Interrupted {
+		s.pauseQueue("the turn before it ended with no answer: " + excerpt(why))
+	}
 }
 
 // Failure returns why a turn has ended unanswered, or nil if it has not or was only cancelled.

@@ -14,21 +14,43 @@ import (
 // only old has is to go, and is told whether a wanted line has come in the same place. No edit
 // both deletes and inserts, so [patch.Shift] takes no new line for an old one.
 func graft(old, live *patch.Document, takes func(line int) bool, drops func(line int, besideNew bool) bool) (edits []patch.Edit, ok bool) {
-	for _, gap := range gapsBetween(old, live) {
-		edits = append(edits, graftGap(old, live, gap, takes, drops)...)
+	align := patch.Align(old, live)
+	// A wanted line that only looks different, as with a ticked box or new wrapping, replaces what it was.
+	var replaced, replacing []patch.Span
+	for _, run := range align.Runs() {
+		if run.Format && hasLineThat(run.New, takes) {
+			replaced, replacing = append(replaced, run.Old), append(replacing, run.New)
+		}
+	}
+	takesAll := func(line int) bool { return takes(line) || anyHas(replacing, line) }
+	dropsAll := func(line int, besideNew bool) bool { return drops(line, besideNew) || anyHas(replaced, line) }
+	for _, gap := range gapsBetween(old, live, align, replaced) {
+		edits = append(edits, graftGap(old, live, gap, takesAll, dropsAll)...)
 	}
 	result := old.Apply(edits)
 	_, hadExchange := old.Exchange()
 	_, liveHasExchange := live.Exchange()
 	suitsLive := hadExchange == liveHasExchange && isInline(old) == isInline(live)
-	keepsStructure := result.Err() == nil && result.ID() == old.ID() && slices.EqualFunc(result.Components(), old.Components(),
-		func(a, b patch.Component) bool { return a.Name == b.Name })
+	hasKnownComponents := sameComponentNames(result, old) || sameComponentNames(result, live)
+	keepsStructure := result.Err() == nil && result.ID() == old.ID() && hasKnownComponents
 	return edits, suitsLive && keepsStructure
 }
 
-// gapsBetween lists what stands between the lines that two texts share, blank lines included.
-func gapsBetween(old, live *patch.Document) (gaps []patch.Run) {
-	align := patch.Align(old, live)
+func sameComponentNames(a, b *patch.Document) bool {
+	return slices.EqualFunc(a.Components(), b.Components(), func(x, y patch.Component) bool { return x.Name == y.Name })
+}
+
+func hasLineThat(lines patch.Span, passes func(line int) bool) bool {
+	for i := lines.Start; i < lines.End; i++ {
+		if passes(i) {
+			return true
+		}
+	}
+	return false
+}
+
+// gapsBetween lists what stands between the lines that two texts share and that are not replaced, blank lines included.
+func gapsBetween(old, live *patch.Document, align *patch.Alignment, replaced []patch.Span) (gaps []patch.Run) {
 	var gap patch.Run
 	end := func(i, j int) {
 		gap.Old.End, gap.New.End = i, j
@@ -38,7 +60,7 @@ func gapsBetween(old, live *patch.Document) (gaps []patch.Run) {
 		gap.Old.Start, gap.New.Start = i+1, j+1
 	}
 	for i := range old.Len() {
-		if j, kept := align.Line(i); kept && old.Words(i) != "" {
+		if j, kept := align.Line(i); kept && old.Words(i) != "" && !anyHas(replaced, i) {
 			end(i, j)
 		}
 	}

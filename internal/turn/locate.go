@@ -112,8 +112,9 @@ func (s *step) isFromBeforeLastTurn(doc *patch.Document) bool {
 }
 
 // firstContact makes a snapshot from the live text and HEAD's version, which may be nil.
-func (s *step) firstContact(head *patch.Document) {
-	live := s.Live.Doc
+func (s *step) firstContact(head *patch.Document) { s.firstContactWith(s.Live.Doc, head) }
+
+func (s *step) firstContactWith(live, head *patch.Document) {
 	v := Version{Snapshot: snapshot.FirstContact(live, head), Synced: head}
 	v.Answer = v.lastResponse()
 	if v.Doc().ID() != live.ID() || !v.answerIsIn(live) {
@@ -140,5 +141,6 @@ func (s *step) adopt(v Version) {
 		s.reportJob(job, errJobOutlived(job))
 	}
 	s.Jobs = nil
+	s.dropQueue()
 	s.Ledger = Ledger{Version: v.withDeferredWaiting(), Known: v.Doc()}
 }

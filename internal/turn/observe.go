@@ -22,6 +22,7 @@ func (Observe) apply(s *step) verdict {
 		return v
 	}
 	s.noticeCommit()
+	s.noticeEditsToQueue()
 	if s.placeOf(s.Live.Doc) != fellBack || s.gitTookTurnAway() {
 		return goOn
 	}

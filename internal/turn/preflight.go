@@ -20,13 +20,26 @@ type Preflight struct {
 	About Choice
 	// Again narrows it to the prompts of a response that has been taken out, if there are any.
 	Again bool
+	// Pin, if set, names the text that it is about, in place of the live text.
+	Pin *int
+	// Role says what it does about the queue.
+	Role QueueRole
 }
 
 func (e Preflight) apply(s *step) verdict {
+	v := e.open(s)
+	isThePersonsRun := e.Role != FromQueue && (e.Child || e.Pane != "")
+	if s.fx.Accepted && isThePersonsRun {
+		s.resumeQueue(Queued{})
+	}
+	return v
+}
+
+func (e Preflight) open(s *step) verdict {
 	if v := s.advance(); v.stops() {
 		return v
 	}
-	if s.Stage() == StageStreaming {
+	if s.Stage() == StageStreaming || e.Role == FromQueue && s.Turn.Active() {
 		return hold(errStreaming())
 	}
 	agentIsAtWork := s.Running || s.Turn.Pane != ""
@@ -39,6 +52,7 @@ func (e Preflight) apply(s *step) verdict {
 		return v
 	}
 	s.noticeCommit()
+	s.firstContactAtKey(e.Pin)
 	if v := s.locate(); v.stops() {
 		return v
 	}
@@ -55,7 +69,15 @@ func (e Preflight) apply(s *step) verdict {
 		return goOn
 	}
 
-	about := s.subjectOf(live, e)
+	queued := s.reviewQueue(live)
+	if e.Role == FromQueue {
+		s.openEntry(e, live, queued)
+		return goOn
+	}
+	about, v := s.subjectAtKey(live, e)
+	if v.stops() {
+		return v
+	}
 	if s.Stage() == StageOpen {
 		if s.isOpenOn(about) {
 			s.Turn.Child, s.Turn.Pane, s.Turn.Author = e.Child, e.Pane, e.Author
@@ -67,6 +89,7 @@ func (e Preflight) apply(s *step) verdict {
 	s.fx.Change, s.fx.Accepted = s.describe(about.Baseline), true
 	if about.Changed {
 		s.openTurn(e, about)
+		s.takeFromQueue(queued, live)
 	}
 	return goOn
 }
@@ -92,6 +115,8 @@ func (s *step) openTurn(e Preflight, about subject) {
 	if about.isNarrow {
 		// HEAD may have a change that the draft leaves out, and the turn's commit must not take that back.
 		s.Draft.Synced = s.Version.Synced
+	}
+	if about.isNarrow && !about.restIsQueuedOrLater {
 		s.Turn.Warnings = []ipc.Warning{{Code: "changes_wait", Message: "your other changes were not sent, and are left for the next turn"}}
 	}
 	s.ToolText = nil // The text lacks it, and an equal line from now on would be the person's.

@@ -27,6 +27,12 @@ type RunFacts struct {
 	// AgentRetries says that this agent was started by a `retry`.
 	AgentRetries bool
 
+	// Asks is how the request is to treat a turn that is under way, and Queue is the document's.
+	Asks  RunMode
+	Queue Queue
+	// EarlierEntry is the entry that an earlier try with the same key queued or joined, if that is still queued.
+	EarlierEntry string
+
 	// Earlier is the turn that an earlier try with the same key opened or joined, if any.
 	Earlier *Turn
 	// Overtaken says that Earlier failed, and that a later turn has answered its prompt.
@@ -34,6 +40,17 @@ type RunFacts struct {
 	// MayRepeat and LetBe are the person's word on an Earlier that broke off.
 	MayRepeat, LetBe bool
 }
+
+// RunMode is the kind of a request.
+type RunMode int
+
+// The modes are `run`, `run --queue`, `run --now` and `retry`.
+const (
+	RunOrJoin RunMode = iota
+	RunQueued
+	RunNow
+	RunAgain
+)
 
 // RunPlan is what such a request does.
 type RunPlan int
@@ -55,14 +72,29 @@ const (
 	Doubt
 	// RefuseRetry is for a retry while an agent is answering.
 	RefuseRetry
+	// LaunchNow first interrupts the turn that is under way, if there is one.
+	LaunchNow
+	// AddToQueue queues what is new, and has a paused queue go on.
+	AddToQueue
+	// JoinQueue waits for the key's own entry, or else for the first.
+	JoinQueue
 )
 
 // PlanRun decides what a `run` or `retry` does.
 func PlanRun(f RunFacts) RunPlan {
+	if f.EarlierEntry != "" {
+		if f.Queue.Paused != "" {
+			return AddToQueue
+		}
+		return JoinQueue
+	}
 	if f.Earlier != nil {
 		if plan, decided := planRepeat(f, *f.Earlier); decided {
 			return plan
 		}
+	}
+	if plan, decided := planQueue(f); decided {
+		return plan
 	}
 	answering := f.AgentOn == f.Latest.ID && f.Latest.Active()
 	landing := f.Latest.Phase == Captured && f.Latest.Cut == nil
@@ -81,11 +113,31 @@ func PlanRun(f RunFacts) RunPlan {
 	return Launch
 }
 
+// planQueue decides for a request that interrupts, or that has to do with the queue.
+func planQueue(f RunFacts) (plan RunPlan, decided bool) {
+	lostItsAgent := f.AgentOn == "" && orphaned(f.Latest)
+	isUnderWay := f.Latest.Active() && !lostItsAgent
+	betweenQueuedTurns := f.Queue.Len() > 0 && !f.Latest.Active()
+	switch {
+	case f.Asks == RunNow:
+		return LaunchNow, true
+	case f.Asks == RunQueued:
+		return AddToQueue, isUnderWay || betweenQueuedTurns
+	case f.Asks == RunOrJoin && f.Queue.GoesOn():
+		return JoinQueue, betweenQueuedTurns
+	case f.Asks == RunOrJoin:
+		return AddToQueue, betweenQueuedTurns
+	}
+	return Launch, false
+}
+
 // planRepeat decides for a key that has had a turn, unless that turn still needs an answer.
 func planRepeat(f RunFacts, earlier Turn) (plan RunPlan, decided bool) {
 	needsAnswer := earlier.Phase == Open || earlier.Phase == Abandoned || orphaned(earlier)
 	switch {
 	case f.AgentOn != "" && f.AgentOn == earlier.ID:
+		return JoinEarlier, true
+	case earlier.WasUnqueued():
 		return JoinEarlier, true
 	case earlier.Phase == Abandoned && f.Overtaken:
 		return DoNothing, true

@@ -41,6 +41,7 @@ const (
 //  6. A write in flight has a result, and the job that it names is queued. The
 //     ledger that it will bring keeps these invariants too.
 //  7. The lines that a version names are lines of its text.
+//  8. The [Queue] keeps its own.
 type State struct {
 	Ledger
 	Turn    Turn    `json:"turn"` // the latest
@@ -53,6 +54,7 @@ type State struct {
 	Encoding    patch.Encoding `json:"encoding,omitempty"`
 	// ToolText is what the latest turn's tools changed in the document, until the snapshot has it.
 	ToolText toolText `json:"tool_text,omitempty"`
+	Queue    Queue    `json:"queue,omitzero"`
 	// Archiving is the last compaction, if there has been one.
 	Archiving Archiving `json:"archiving,omitzero"`
 }
@@ -132,6 +134,10 @@ type Turn struct {
 	Cut *ipc.Error `json:"cut,omitempty"`
 	// Cancelled says that the person ended it, so what has not been shown yet never is.
 	Cancelled bool `json:"cancelled,omitempty"`
+	// Interrupted says that it was cut short to make way for the next turn.
+	Interrupted bool `json:"interrupted,omitempty"`
+	// SentWith, in the record of a queue's entry, is the turn that took its prompt along.
+	SentWith string `json:"sent_with,omitempty"`
 
 	Commit    string         `json:"commit,omitempty"`
 	Drift     int            `json:"drift,omitempty"`

@@ -34,7 +34,9 @@ func goesOnDuringCommit(state State, event Event) bool {
 	switch event.(type) {
 	case Prompted, Respond, Cut, Cancel, Continue, Advance, ToolsRan, CodeChanged:
 		return true
-	case Patch:
+	case PauseQueue, Unqueue, Interrupt:
+		return true
+	case Patch, Enqueue:
 		return !state.Version.IsZero()
 	}
 	return false

@@ -44,6 +44,7 @@ func (e ToolsRan) apply(s *step) verdict {
 	if len(found.tools) > 0 {
 		s.ToolText = found.tools
 	}
+	found.doubtful = slices.DeleteFunc(found.doubtful, s.Queue.hasLine) // the person has asked for those to be sent
 	warnings := found.warnings()
 	s.Turn.Warnings = slices.Concat(s.Turn.Warnings, warnings)
 	if len(warnings) > 0 {

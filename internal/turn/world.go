@@ -20,6 +20,7 @@ type Live struct {
 	Saved  bool            // it has saved since that patch
 	Loaded *patch.Document // its text before the typing since its last load or patch
 	Typed  func(line int) bool
+	Pins   []Pin
 	// File is a hash of the file's text, and OnDisk says that the live text is that text.
 	File   string
 	OnDisk bool
@@ -97,7 +98,8 @@ type World struct {
 	// its Draft, which Closed neither reads nor writes.
 	//
 	// Respond still captures, Patch still queues its job, and Cancel, Cut,
-	// Continue, Prompted, ToolsRan and [Inspect] work. What they leave to be written is held, and so
+	// Continue, Prompted, ToolsRan, Interrupt, the queue's events and [Inspect] work.
+	// What they leave to be written is held, and so
 	// is every other event. Advance is held only if something waits. Closed
 	// itself is given with Committing false, if [Commit.StillApplies].
 	Committing bool

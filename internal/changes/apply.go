@@ -59,7 +59,7 @@ func (k *Keeper) abandon(r *record) error {
 	return k.save(r, nil)
 }
 
-// takeAll returns how many steps it has taken.
+// takeAll returns how many steps it has taken, or may have.
 func (w *writer) takeAll(steps []step) (done int, _ error) {
 	for n, s := range steps {
 		err := w.take(s)
@@ -67,7 +67,7 @@ func (w *writer) takeAll(steps []step) (done int, _ error) {
 			return n, ipc.Errorf(errcode.Conflict, "Try again.", "%q was changed just now, or is open for writing, and so is left alone", s.Path)
 		}
 		if err != nil {
-			return n, fmt.Errorf("writing %q: %w", s.Path, err)
+			return n + 1, fmt.Errorf("writing %q: %w", s.Path, err)
 		}
 	}
 	return len(steps), w.lockFolders(steps)

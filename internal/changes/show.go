@@ -35,6 +35,9 @@ func (k *Keeper) Show(ctx context.Context, t Turn, named []string, withContents 
 	diff := diffWriter{kept: kept, usesSHA256: format == "sha256"}
 	var unknown, tooMuch []string
 	room := int64(mostShown)
+	if withContents { // They are then sent twice.
+		room /= 2
+	}
 	for _, c := range only(r.Files, isNamed) {
 		shown := k.shown(c)
 		size := c.Before.Size + c.After.Size

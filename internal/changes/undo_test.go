@@ -73,6 +73,9 @@ var kinds = map[string]struct {
 			git update-index --skip-worktree skipped absent; echo mine | tee -a assumed >>skipped; rm absent`,
 		turn: `echo agent | tee -a assumed skipped >absent`},
 	"a split index": {before: `echo 1 >a; commit; git update-index --split-index; echo 2 >b; git add b`, turn: `echo 3 | tee -a a >>b`},
+	"a sparse checkout": {
+		before: `mkdir in out; echo 1 | tee in/a out/a >out/b; commit; git sparse-checkout set --sparse-index in`,
+		turn:   `echo 2 >>in/a; mkdir out; echo 3 >out/a`},
 	"a conflict": {
 		before: `echo 1 >a; commit; git switch -qc other; echo 2 >a; commit; git switch -q main; echo 3 >a; commit; ! git merge -q other`,
 		turn:   `echo 4 >a`},

@@ -63,6 +63,9 @@ func (w *writer) take(s step) error {
 }
 
 func (sw *swap) takeFile() error {
+	if _, err := sw.tidy(); err != nil { // An earlier try may have left a save under the spare name.
+		return err
+	}
 	if !sw.holds(sw.name, sw.From) {
 		return errChanged
 	}

@@ -66,7 +66,7 @@ func (r *Runner) operate(req *request.Request, event string, do func(context.Con
 func outcomeInWords(files int, isDryRun bool, verb, past, afterwards string) string {
 	switch {
 	case files == 0:
-		return "there is no change to a file to " + verb
+		return "no file has a change to " + verb + " in that turn; --turn names an earlier one"
 	case isDryRun:
 		return "would " + verb + " the changes to " + countFiles(files)
 	}

@@ -79,4 +79,9 @@ type Params struct {
 	Queue bool `json:"queue,omitempty"` // run: after the turns that are under way or queued
 	Now   bool `json:"now,omitempty"`   // run: interrupt the agent first
 	Seq   *int `json:"seq,omitempty"`   // run: the number of an "editor/pin", whose text is all that is sent
+
+	Keep    *int   `json:"keep,omitempty"`    // compact: how many of the last turns stay; nil means 3
+	Summary string `json:"summary,omitempty"` // compact: the summary; "" has an agent write one
+	New     string `json:"new,omitempty"`     // fork: the new document, named like Path
+	At      *int   `json:"at,omitempty"`      // fork: how many of the first turns it holds; nil means all
 }

@@ -58,15 +58,18 @@ func doublePrompt(p *project) {
 
 // Each trial is given a project whose agent says "Answer.".
 var trials = map[string]func(*project) trial{
-	"preflight": onDocument(func(p *project) { doublePrompt(p); p.ask("doc.md", "second") }, "", "preflight", "open", 0, "second"),
-	"respond":   onDocument(openTurn, "Two.\n<!-- patch:status -->\nBusy.", "respond", "idle", 1, "❯ second", "Two.", "Busy.", "typed"),
-	"stream":    onDocument(openTurn, "Two.\nEnd.", "respond --stream", "idle", 1, "Two.", "End.", "typed"),
-	"patch":     onDocument(func(*project) {}, "", "patch status more --mode append", "idle", 0, "more"),
-	"repair":    onDocument(doublePrompt, "", "repair", "idle", 0),
-	"forget":    onDocument(func(*project) {}, "", "forget", "idle", 0),
-	"recover":   onDocument(func(p *project) { p.write("doc.md", conversation("first\ntyped")) }, "", "recover", "idle", 0, "typed"),
-	"run":       onDocument(func(p *project) { p.ask("doc.md", "second") }, "", "run", "idle", 1, "❯ second", "Answer."),
-	"retry":     onDocument(func(p *project) { p.ask("doc.md", "second"); p.turn("doc.md", "Bad.") }, "", "retry", "idle", 2, "❯ second", "Answer."),
+	"preflight":     onDocument(func(p *project) { doublePrompt(p); p.ask("doc.md", "second") }, "", "preflight", "open", 0, "second"),
+	"respond":       onDocument(openTurn, "Two.\n<!-- patch:status -->\nBusy.", "respond", "idle", 1, "❯ second", "Two.", "Busy.", "typed"),
+	"stream":        onDocument(openTurn, "Two.\nEnd.", "respond --stream", "idle", 1, "Two.", "End.", "typed"),
+	"patch":         onDocument(func(*project) {}, "", "patch status more --mode append", "idle", 0, "more"),
+	"repair":        onDocument(doublePrompt, "", "repair", "idle", 0),
+	"forget":        onDocument(func(*project) {}, "", "forget", "idle", 0),
+	"recover":       onDocument(func(p *project) { p.write("doc.md", conversation("first\ntyped")) }, "", "recover", "idle", 0, "typed"),
+	"run":           onDocument(func(p *project) { p.ask("doc.md", "second") }, "", "run", "idle", 1, "❯ second", "Answer."),
+	"retry":         onDocument(func(p *project) { p.ask("doc.md", "second"); p.turn("doc.md", "Bad.") }, "", "retry", "idle", 2, "❯ second", "Answer."),
+	"compact":       compacting(true),
+	"compact again": compacting(false),
+	"fork":          forking,
 	"commit": onDocument(func(p *project) {
 		openTurn(p)
 		p.must("Two.", "respond", "doc.md", "--no-commit")

@@ -151,6 +151,18 @@ func TestAgentDoc(t *testing.T) {
 		}
 		s.here()
 	})
+	t.Run("compacted here", func(t *testing.T) {
+		s := newShared(t, program)
+		s.must("", "new", "doc.md")
+		for keep := range 2 {
+			s.here()
+			s.here()
+			s.must("", "compact", "doc.md", "--keep", fmt.Sprint(keep), "--summary", "Some steps are done.")
+			s.compacted = s.asked - keep
+			s.there()
+			s.wantCount(s.read("doc.md"), "\nSome steps are done.\n\n[Earlier turns](doc.archive.md)\n", 1)
+		}
+	})
 	t.Run("our new document there", func(t *testing.T) {
 		s := newShared(t, program)
 		s.must("", "new", "doc.md")

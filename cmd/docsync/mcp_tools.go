@@ -94,6 +94,7 @@ var reaches = map[string]reach{
 	"patch":     {destroys: true},
 	"undo":      {destroys: true},
 	"redo":      {destroys: true},
+	"fork":      {},
 	"forget":    {destroys: true},
 }
 

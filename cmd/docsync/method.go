@@ -29,7 +29,7 @@ type invocation struct {
 
 // callers are for the methods that take more than one request and its answer.
 var callers = map[string]func(context.Context, *invocation, any) error{
-	"new": follow, "run": follow, "retry": follow, "respond": respond, "patch": patchText, "commit": commit, "watch": watch,
+	"new": follow, "run": follow, "retry": follow, "respond": respond, "patch": patchText, "commit": commit, "watch": watch, "fork": forkTo,
 }
 
 func methodCommand(m api.Method) *cobra.Command {
@@ -66,13 +66,15 @@ func methodCommand(m api.Method) *cobra.Command {
 			cmd.Flags().BoolVar(field, flag, false, api.Describe[name])
 		case *string:
 			cmd.Flags().StringVar(field, flag, "", api.Describe[name])
+		case **int:
+			cmd.Flags().Var(countFlag{field}, flag, api.Describe[name])
 		case *ipc.Wait:
 			cmd.Flags().StringVar((*string)(field), flag, "", api.Describe[name])
 		}
 	}
 	cmd.RunE = action(func(ctx context.Context, args []string) error {
 		// An empty value, as from a shell variable that is not set, must not pass for a flag that was left out.
-		for _, name := range []string{"idempotency-key", "turn", "default"} {
+		for _, name := range []string{"idempotency-key", "turn", "default", "summary"} {
 			if cmd.Flags().Changed(name) && cmd.Flag(name).Value.String() == "" {
 				return ipc.Errorf(errcode.BadRequest, "Give it a value, or leave the flag out.", "--%s is empty", name)
 			}

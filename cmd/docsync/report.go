@@ -70,6 +70,10 @@ func reportText(result any) {
 		} else {
 			reportCommit(r.Commit, r.DriftBytes, "nothing to commit")
 		}
+	case *ipc.CompactResult:
+		reportCompaction(r)
+	case *ipc.ForkResult:
+		say("made %s, with %s", r.Path, countTurns(r.Turns))
 	case *ipc.RepairResult:
 		if reportRepairs(r.Repaired); len(r.Repaired) == 0 {
 			say("nothing to repair")

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"docsync/internal/autorun"
+	"docsync/internal/compact"
 	"docsync/internal/create"
 	"docsync/internal/document"
+	"docsync/internal/fork"
 	"docsync/internal/history"
 	"docsync/internal/journal"
 	"docsync/internal/list"
@@ -42,6 +44,8 @@ type Engine struct {
 	runner    *runner.Runner
 	autorun   *autorun.Autorun
 	creator   *create.Creator
+	compactor *compact.Compactor
+	forker    *fork.Forker
 	lister    *list.Lister
 	completer mention.Completer
 }
@@ -101,6 +105,8 @@ func (e *Engine) wire(env []string, connect create.Connector) {
 	e.runner = &runner.Runner{Desk: e.desk, Store: e.store, Tasks: e.tasks, Panes: e.panes}
 	e.autorun = &autorun.Autorun{Desk: e.desk, Runner: e.runner}
 	e.creator = &create.Creator{Desk: e.desk, Runner: e.runner, Autorun: e.autorun, Connect: connect}
+	e.compactor = &compact.Compactor{Desk: e.desk, Runner: e.runner}
+	e.forker = &fork.Forker{Desk: e.desk, Creator: e.creator}
 	e.lister = &list.Lister{Desk: e.desk, Store: e.store, Status: e.statusNow}
 
 	// These are the calls that go up the layers.
@@ -124,6 +130,7 @@ func (e *Engine) wire(env []string, connect create.Connector) {
 			}
 			return e.documents.Unjudged(name)
 		},
+		Archives:   compact.Files{Tree: e.tree},
 		KeptTyping: e.documents.KeptTyping,
 		Env:        env, Rules: turn.Step, NewID: document.NewID, Now: time.Now,
 	}

@@ -23,6 +23,16 @@ func (e *Engine) Retry(ctx context.Context, c Call) (ipc.TurnResult, error) {
 	return e.runner.Retry(ctx, c)
 }
 
+// Compact moves the earlier turns to the archive.
+func (e *Engine) Compact(ctx context.Context, c Call) (ipc.CompactResult, error) {
+	return e.compactor.Compact(ctx, c)
+}
+
+// Fork makes a new conversation from the first turns of another.
+func (e *Engine) Fork(ctx context.Context, c Call) (ipc.ForkResult, error) {
+	return e.forker.Fork(ctx, c)
+}
+
 // Approve answers the permission request that an agent is waiting on.
 func (e *Engine) Approve(ctx context.Context, c Call) (ipc.Outcome, error) {
 	return e.runner.Approve(ctx, c)

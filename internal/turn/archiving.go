@@ -146,7 +146,8 @@ func (s *step) placeByCompaction(doc *patch.Document) place {
 func (s *step) tendArchive() verdict {
 	a := &s.Archiving
 	isAtRest := a.Job == "" || a.Moved && a.Settled
-	if isAtRest || !s.Live.isSound() || s.Turn.Phase == Captured {
+	mustWait := s.Committing || s.Turn.Phase == Captured || !s.Live.isSound()
+	if isAtRest || mustWait {
 		return goOn
 	}
 	isQueued := func(job Job) bool { return job.Key == a.Job }

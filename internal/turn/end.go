@@ -123,7 +123,7 @@ func (e Cancel) apply(s *step) verdict {
 	}
 	namesAnotherTurn := e.Turn != "" && e.Turn != s.Turn.ID
 	if namesAnotherTurn || !s.Turn.Active() {
-		return goOn
+		return s.tendArchive() // A compaction that is dropped may have written that already.
 	}
 	if e.Session.ID != "" && !s.Turn.Final {
 		s.Turn.Session = e.Session

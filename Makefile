@@ -45,6 +45,7 @@ soak:
 fuzz:
 	go test ./patch -run NONE -fuzz FuzzDocument -fuzztime 1m
 	go test ./patch -run NONE -fuzz FuzzResponse -fuzztime 1m
+	go test ./snapshot -run NONE -fuzz FuzzBaseline -fuzztime 1m
 	go test ./repair -run NONE -fuzz FuzzRepair -fuzztime 1m
 	go test ./ipc -run NONE -fuzz FuzzWire -fuzztime 1m
 

@@ -171,27 +171,3 @@ func (c *comparison) insideAnswers(doc *patch.Document, waiting []int) (lines []
 	}
 	return lines
 }
-
-// belowExchange returns [Baseline.Stray].
-func (c *comparison) belowExchange() patch.Span {
-	exchange, hasExchange := c.live.Exchange()
-	if len(c.changes) != 1 || c.changes[0].Old.Len() > 0 || !hasExchange || !hasComponents(c.live) {
-		return patch.Span{}
-	}
-	typed := c.changes[0].New
-	below := c.live.Trim(patch.Span{Start: exchange.End + 1, End: c.live.Len()})
-	if typed.Len() == 0 || typed.Start != below.Start {
-		return patch.Span{}
-	}
-	startsSection := func(line int) bool { return c.live.Kind(line) == patch.Heading || c.live.Kind(line) == patch.Marker }
-	for i := typed.Start; i < typed.End; i++ {
-		if startsSection(i) {
-			return patch.Span{}
-		}
-	}
-	joinsOldText := typed.End < c.live.Len() && c.live.Words(typed.End) != "" && !startsSection(typed.End)
-	if joinsOldText {
-		return patch.Span{}
-	}
-	return typed
-}

@@ -194,3 +194,20 @@ func FuzzBaseline(f *testing.F) {
 		}
 	})
 }
+
+func TestANewLineMayStartLikeTheRewrappedOneBelowIt(t *testing.T) {
+	b := baselineOf(answered("❯ Which oven is best?", "Fan."), answered("Which hob?\n\n❯ Which oven\nis best?", "Fan."))
+	if prompts(b) != "Which hob?" {
+		t.Errorf("the prompts are %q", prompts(b))
+	}
+}
+
+func TestAPastedLogIsComparedByLines(t *testing.T) {
+	log := strings.Repeat("[[a *b `c\n", 5000)
+	if b := baselineOf(answered("❯ Why?", log+"d e"), answered("❯ Why?", log+"de")); b.Changed {
+		t.Error("a paragraph too long for the parser was parsed")
+	}
+	if b := baselineOf(answered("❯ Why?", log+"d e"), answered("❯ Why?", log+"d f")); !b.Changed {
+		t.Error("a changed word in it starts no turn")
+	}
+}

@@ -10,7 +10,7 @@ import (
 const (
 	Approval   = "approval"   // an agent waits for the person's decision
 	Failed     = "failed"     // the last turn failed, and what it was about is still unanswered
-	Held       = "held"       // it cannot go on, or docsync has typing to give back
+	Held       = "held"       // it or its queue cannot go on, or docsync has typing to give back
 	Answering  = "answering"  // a turn is open
 	Unanswered = "unanswered" // a prompt has no answer, or no turn has been taken
 	Answered   = "answered"
@@ -29,13 +29,13 @@ func Attention(status ipc.Status, state turn.State, change *ipc.Change, text *pa
 		return Approval
 	case status.Waiting != nil && !waitsForAMoment:
 		return Held
-	case status.Agent != "" || state.Turn.Active():
+	case status.Agent != "" || state.Turn.Active() || state.Queue.GoesOn():
 		return Answering
 	case change == nil || text == nil:
 		return Held
 	case failureStands(state, *change, text):
 		return Failed
-	case status.Kept != nil:
+	case status.Kept != nil || state.Queue.Paused != "":
 		return Held
 	case len(change.Prompts) > 0 || !hasAnswer(text):
 		return Unanswered

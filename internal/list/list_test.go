@@ -163,6 +163,34 @@ func TestUnsavedTypingCounts(t *testing.T) {
 	want(r, "doc.md answered", "later.md answered")
 }
 
+func TestAPausedQueueNeedsThePerson(t *testing.T) {
+	t.Parallel()
+	r := rig.WithAgent(t, "command", "gate; echo Because.")
+	first := r.Start("run", rig.Doc)
+	r.AwaitNoted("starts")
+	r.Ask("doc.md", "\nAnd then?")
+	second := r.Start("run", ipc.Params{Queue: true})
+	r.AwaitStatus("queued", "1")
+	want(r, "doc.md answering")
+	r.Must("cancel", rig.Doc)
+	first.Result()
+	second.Result()
+	r.Restart()
+	want(r, "doc.md held")
+}
+
+func TestACompactedConversationIsListedWithoutItsArchive(t *testing.T) {
+	t.Parallel()
+	r := rig.WithAgent(t, "command", "")
+	for n := range 4 {
+		r.Ask("doc.md", fmt.Sprint("Question ", n, "?"))
+		r.Turn("doc.md", fmt.Sprint("Answer ", n, "."))
+	}
+	r.Must("compact", ipc.Params{Summary: "It went well."})
+	r.WantCount(r.Read("doc.archive.md"), "Answer 0.", 1)
+	want(r, "doc.md answered")
+}
+
 func TestAFreshClone(t *testing.T) {
 	t.Parallel()
 	origin := rig.NewRepo(t)

@@ -34,7 +34,8 @@ func (s *survey) read(name string, file stamp) entry {
 func (s *survey) glance(name string, e entry) (glanced entry, isSure bool) {
 	record, state, err := s.Store.Load(name)
 	text := s.Desk.Documents.OnDisk(name)
-	if err != nil || text.Text() == "" || state.IsForeign(text) || state.Turn.Active() {
+	isUnderWay := state.Turn.Active() || state.Queue.GoesOn() // unless its daemon has ended, which loading finds out
+	if err != nil || text.Text() == "" || state.IsForeign(text) || isUnderWay {
 		return e, false
 	}
 	if _, hasSession := workspace.Session(text); !hasSession && state.Turn.ID == "" {
@@ -97,7 +98,8 @@ func (p *shortPast) Head() *patch.Document {
 	case notCommitted:
 		return nil
 	}
-	return unknown[*patch.Document](p)
+	p.wasTooShort = true
+	return nil
 }
 
 // Committed takes HEAD's version for that of the turn's own commit. They differ only by what a person has committed by hand since.
@@ -117,14 +119,29 @@ func (p *shortPast) Precedes(id, of string) bool {
 	return precedes
 }
 
-func (p *shortPast) Target() (turn.Target, *patch.Document) { return unknown[turn.Target](p), nil }
-func (p *shortPast) Branch() string                         { return unknown[string](p) }
-func (p *shortPast) Stashed() *patch.Document               { return unknown[*patch.Document](p) }
-func (p *shortPast) OtherBranch() string                    { return unknown[string](p) }
-func (p *shortPast) EarlierHeads() []*patch.Document        { return unknown[[]*patch.Document](p) }
-func (p *shortPast) Turn(string) (turn.Turn, bool)          { return unknown[turn.Turn](p), false }
-
-func unknown[T any](p *shortPast) (nothing T) {
+func (p *shortPast) Target() (turn.Target, *patch.Document) {
 	p.wasTooShort = true
-	return nothing
+	return turn.Nowhere, nil
+}
+
+func (p *shortPast) Branch() string {
+	p.wasTooShort = true
+	return ""
+}
+
+func (p *shortPast) OtherBranch() string { return p.Branch() }
+
+func (p *shortPast) Stashed() *patch.Document {
+	p.wasTooShort = true
+	return nil
+}
+
+func (p *shortPast) EarlierHeads() []*patch.Document {
+	p.wasTooShort = true
+	return nil
+}
+
+func (p *shortPast) Turn(string) (turn.Turn, bool) {
+	p.wasTooShort = true
+	return turn.Turn{}, false
 }

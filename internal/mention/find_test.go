@@ -55,7 +55,7 @@ func (p project) ask(prompt string) (files []mention.File, warned string) {
 func targets(files []mention.File) string {
 	var names []string
 	for _, file := range files {
-		names = append(names, file.Target.String())
+		names = append(names, file.String())
 	}
 	return strings.Join(names, ", ")
 }

@@ -158,7 +158,7 @@ func TestBeyondTheLimitsOnlyThePathGoes(t *testing.T) {
 	var sizes []int
 	for _, file := range files {
 		sizes = append(sizes, len(file.Text)+len(file.Image))
-		if isWarnedOf := strings.Contains(warned, "only the path of "+file.Target.String()+" was"); isWarnedOf != (file.Withheld != "") {
+		if isWarnedOf := strings.Contains(warned, "only the path of "+file.String()+" was"); isWarnedOf != (file.Withheld != "") {
 			t.Errorf("%s is withheld for %q, and the warnings are\n%s", file.Target, file.Withheld, warned)
 		}
 	}

@@ -155,6 +155,21 @@ func TestTheAgentWritesTheSummary(t *testing.T) {
 	r.WantCount(doc.Text(), "Patched.", 0)
 }
 
+func TestAnAgentThatActsWithoutAskingIsReported(t *testing.T) {
+	const edits = `send '"method":"session/update","params":{"sessionId":"s","update":{"sessionUpdate":"tool_call","toolCallId":"1","title":"Edit","kind":"edit","status":"completed"}}'; `
+	r := withTurns(t, 1, "")
+	r.SetAgent("acp", strings.Replace(rig.ACPScript, `say "Answer`, edits+`say "Summary`, 1), "mode = 'acceptEdits'") // which this agent lacks
+	wantOnce(r, r.Must("compact", ipc.Params{Keep: new(0)}).Get("warnings"), "tool_used")
+}
+
+func TestATurnThatWasDeletedIsNotArchived(t *testing.T) {
+	r := withTurns(t, 3, "cat >~/prompt; echo In short.")
+	r.Replace(patch.Mark+question(1)+"\n\n"+response(1)+"\n\n", "")
+	wantOnce(r, r.Must("compact", ipc.Params{Keep: new(1)}).Get("moved"), "1")
+	r.WantCount(r.Read(archive)+r.Read("doc.md")+r.Noted("prompt"), answer(1), 0)
+	r.WantCount(r.Git("status", "--porcelain"), "\n", 0)
+}
+
 func TestAQueuedPromptStaysQueued(t *testing.T) {
 	r := withTurns(t, 2, "gate; exit 1")
 	r.Ask("doc.md", "Fails?")
@@ -239,11 +254,22 @@ func TestAStaleSave(t *testing.T) {
 		r.Must("recover", rig.Doc)
 		wantSettled(r, 2, 2)
 	})
+	t.Run("is from before two compactions", func(t *testing.T) {
+		r := withTurns(t, 3, "")
+		stale := r.Read("doc.md")
+		r.Must("compact", keeping(2))
+		takeTurns(r, 4, 4)
+		r.Must("compact", keeping(1))
+		r.Write("doc.md", stale)
+		r.Must("recover", rig.Doc)
+		wantSettled(r, 3, 4)
+	})
 	t.Run("is accepted", func(t *testing.T) {
 		r := withTurns(t, 3, "")
 		stale := r.Read("doc.md")
 		r.Must("compact", keeping(1))
 		r.Write("doc.md", stale)
+		r.WantFailure(r.Try("preflight", rig.Doc), "unsafe_drift", "before it was compacted")
 		r.Must("recover", ipc.Params{Path: "doc.md", Accept: true})
 		wantSplit(r, r.Read, 0, 3)
 		takeTurns(r, 4, 4)

@@ -53,6 +53,19 @@ func TestANewNameIsNotTakenForARename(t *testing.T) {
 	}
 }
 
+// With no boundary, only its turns tell such a copy from the original.
+func TestACopyWithoutComponentsThatHasTakenATurnIsNoRename(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t)
+	r.Write("doc.md", "---\nagent_doc_session: s\n---\n## User\n\nWhy?\n")
+	r.Turn("doc.md", "One.")
+	r.Stop()
+	r.Write("new.md", r.Read("doc.md")+"Elsewhere?\n\n## Assistant\n\nThere.\n\n## User\n\nLast?\n")
+	r.Check(os.Remove(r.Path("doc.md")))
+	r.Turn("new.md", "Last.")
+	wantOnce(r, r.Git("ls-tree", "--name-only", "HEAD"), "doc.md", "new.md")
+}
+
 func TestWhatIsNewInTheOriginalsTurnsIsNewInTheFork(t *testing.T) {
 	r := withTwoTurns(t)
 	r.Replace("One.\n", "One.\n\nAre you sure?\n")

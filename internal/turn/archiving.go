@@ -142,6 +142,18 @@ func (s *step) placeByCompaction(doc *patch.Document) place {
 	return fellBack
 }
 
+// lacksOnlyTheCompaction is for a live text that has fallen back.
+func (s *step) lacksOnlyTheCompaction() bool {
+	a := s.Archiving
+	isLastWrite := a.Moved && a.Boundary != "" && s.Latest().Doc().ID() == a.Boundary
+	return isLastWrite && !s.Before.IsZero() && s.Live.Doc.ID() == s.Before.Doc().ID()
+}
+
+func errMissedCompaction() *ipc.Error {
+	return ipc.Errorf(errcode.UnsafeDrift, "`docsync recover FILE` compacts it again, and keeps what you typed; `docsync recover FILE --accept` takes the compaction back.",
+		"the text is from before it was compacted, as when an editor saves an older copy")
+}
+
 // tendArchive has the archive follow the live text across the last compaction.
 func (s *step) tendArchive() verdict {
 	a := &s.Archiving

@@ -44,7 +44,7 @@ func (e PlanCompaction) apply(s *step) verdict {
 	p := movablePrefix(version, s.Live.Doc, len(answeredTurns(version.Doc()))-e.Keep)
 	if p.turns == 0 && p.waiting > 0 {
 		return refuse(ipc.Errorf(errcode.Conflict, "Have it answered with `docsync run FILE`, then compact.",
-			"nothing was moved: your text at line %d is not answered yet", p.waiting))
+			"nothing was moved: what you wrote or changed at line %d is not answered yet", p.waiting))
 	}
 	movable := p.describe(version, e.Archive)
 	if p.turns > 0 {
@@ -53,7 +53,7 @@ func (e PlanCompaction) apply(s *step) verdict {
 		}
 	}
 	if p.waiting > 0 {
-		movable.Warnings = []ipc.Warning{{Code: "turns_kept", Message: fmt.Sprintf("more turns stay than you asked for, since your text at line %d is not answered yet", p.waiting)}}
+		movable.Warnings = []ipc.Warning{{Code: "turns_kept", Message: fmt.Sprintf("more turns stay than you asked for, since what you wrote or changed at line %d is not answered yet", p.waiting)}}
 	}
 	s.fx.Movable = &movable
 	return goOn

@@ -42,7 +42,11 @@ func (s State) Marks() (marks []Mark) {
 // known, or an edit of that. A write that was in flight may have landed in it.
 func (s State) Owns(doc *patch.Document) bool {
 	for _, possible := range s.withAndWithoutPendingWrite() {
-		if possible.Continues(doc) && !sessionsDiffer(possible.Known, doc) {
+		if !possible.Continues(doc) || sessionsDiffer(possible.Known, doc) {
+			continue
+		}
+		// A copy that has taken a turn shows that by its boundary, if it has one.
+		if doc.ID() != "" || !diffTurns(possible.Known, doc).gainedAny() {
 			return true
 		}
 	}

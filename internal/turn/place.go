@@ -92,6 +92,9 @@ func (s *step) turnsBranchWasLeft() bool {
 // whyFellBack explains a live text that has fallen back, and that cannot be followed.
 func (s *step) whyFellBack() *ipc.Error {
 	if !s.turnsBranchWasLeft() {
+		if s.lacksOnlyTheCompaction() {
+			return errMissedCompaction()
+		}
 		return errFellBack()
 	}
 	if !s.Turn.Active() {

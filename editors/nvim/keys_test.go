@@ -52,3 +52,20 @@ func TestTheViewFollowsAsFarAsACursorAboveAllows(t *testing.T) {
 	e.shows(line(99))
 	e.expect(`vim.fn.line("w0"), vim.fn.getline(".")`, "8 Above.")
 }
+
+func TestAMenuOfPathsChangesNoKey(t *testing.T) {
+	p := newProject(t, start)
+	e := p.open()
+	p.put("plant.go", "package plant\n")
+	e.keys("11GA @pl")
+	e.until("vim.fn.pumvisible() == 1")
+	e.write("a")
+	e.until("vim.fn.pumvisible() == 1")
+	e.write("\nme@pl @pl")
+	e.until("vim.fn.pumvisible() == 1")
+	e.keys("<F5>next")
+	p.answer(e, "Because.\n")
+	e.shows("❯ Why? @pla")
+	e.shows("❯ me@pl @pl")
+	e.shows("next")
+}

@@ -132,7 +132,7 @@ func TestGivingUpOnASuspendedEditor(t *testing.T) {
 	agent, finish := p.respond()
 	e.suspend()
 	say(agent, heading+lines(1, 3))
-	eventually(t, "the write to be held", func() bool { return strings.Contains(p.run(docsync, "status", document), "captured") })
+	eventually(t, "the write to be held", func() bool { return strings.Contains(p.run(docsync, "status", document, "--json"), `"captured"`) })
 	p.run(docsync, "recover", document, "--force-disk")
 	finish()
 	e.resume()

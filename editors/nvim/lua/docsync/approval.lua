@@ -53,7 +53,7 @@ function M.refresh()
     end
     pcall(api.nvim_win_close, win, true)
   end
-  banner = #lines > 0 and { win = show.corner(lines, "NE"), lines = lines, tab = tab } or nil
+  banner = #lines > 0 and { win = show.corner(lines), lines = lines, tab = tab } or nil
 end
 
 ---Returns the agent's options with exactly one that denies. That one has no id if the agent offers none.

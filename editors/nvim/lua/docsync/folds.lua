@@ -51,9 +51,17 @@ local function enable(win)
   end
 end
 
+---The buffers whose folds are not those of their turns.
+---@type table<integer, boolean?>
+local outdated = {}
+
 ---Has the levels worked out again, which keeps closed folds closed.
 ---@param buf integer
 local function recompute(buf)
+  if api.nvim_get_mode().mode:find("^[iR]") then -- Neovim updates no fold in these modes, nor afterwards
+    return
+  end
+  outdated[buf] = nil
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     if vim.wo[win].foldmethod == "expr" then
       api.nvim_set_option_value("foldmethod", "expr", { win = win, scope = "local" })
@@ -63,12 +71,11 @@ end
 
 local group = api.nvim_create_augroup("docsync.folds", {})
 
--- Neovim updates no fold during Insert mode, nor afterwards.
 api.nvim_create_autocmd("ModeChanged", {
   group = group,
   pattern = "[iR]*:n*",
   callback = function()
-    for buf in pairs(titles) do
+    for buf in pairs(outdated) do
       recompute(buf)
     end
   end,
@@ -99,11 +106,15 @@ end
 
 ---@param buf integer
 ---@param turns docsync.Turn[]
-function M.draw(buf, turns)
+---@param streaming boolean the last turn still grows
+function M.draw(buf, turns, streaming)
   if not settings.is_on("folds") then
     return
   end
-  local moved = not are_marked(buf, turns)
+  local is_first = not titles[buf]
+  if is_first or not are_marked(buf, turns) then
+    outdated[buf] = true
+  end
   titles[buf] = {}
   api.nvim_buf_clear_namespace(buf, TURNS, 0, -1)
   for id, turn in ipairs(turns) do
@@ -113,14 +124,14 @@ function M.draw(buf, turns)
   for _, win in ipairs(vim.fn.win_findbuf(buf)) do
     enable(win)
   end
-  if moved then
+  if outdated[buf] and (is_first or not streaming) then -- it takes a call for each line, too slow for each patch
     recompute(buf)
   end
 end
 
 ---@param buf integer
 function M.clear(buf)
-  titles[buf] = nil
+  titles[buf], outdated[buf] = nil, nil
   if not api.nvim_buf_is_loaded(buf) then
     return
   end

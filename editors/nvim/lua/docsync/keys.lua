@@ -15,19 +15,34 @@ local function plug(command)
 end
 
 ---@param buf integer
+---@param mode string
+---@return table[] mappings the global ones first
+local function mappings(buf, mode)
+  return vim.list_extend(api.nvim_get_keymap(mode), api.nvim_buf_get_keymap(buf, mode))
+end
+
+---A key would hide an equal mapping, and make a longer or shorter one wait. Menus such as which-key's map a first
+---key with <nowait>, and then offer what follows it.
+---@param key string
+---@param map table
+---@return boolean
+local function clashes(key, map)
+  local ours, theirs = vim.keycode(key), vim.keycode(map.lhs)
+  return vim.startswith(theirs, ours) or vim.startswith(ours, theirs) and map.nowait == 0
+end
+
+---@param buf integer
 ---@param defaults string[][]
 local function offer(buf, defaults)
-  if not settings.is_on("keys") then
-    return
-  end
-  api.nvim_buf_call(buf, function()
-    for _, default in ipairs(defaults) do
-      local mode, key, command = unpack(default)
-      if vim.fn.mapcheck(key, mode) == "" and vim.fn.maparg(key, mode) == "" then
-        vim.keymap.set(mode, key, plug(command), { buffer = buf, desc = "docsync: " .. command })
-      end
+  for _, default in ipairs(settings.is_on("keys") and defaults or {}) do
+    local mode, key, command = unpack(default)
+    local is_taken = vim.iter(mappings(buf, mode)):any(function(map)
+      return clashes(key, map)
+    end)
+    if not is_taken then
+      vim.keymap.set(mode, key, plug(command), { buffer = buf, desc = "docsync: " .. command })
     end
-  end)
+  end
 end
 
 ---Is for every Markdown buffer, so that the key works before the daemon has said whether it is a conversation.
@@ -38,7 +53,10 @@ end
 
 ---@param buf integer
 function M.offer_turns(buf)
-  offer(buf, TURNS)
+  if not vim.b[buf].docsync_turn_keys then
+    vim.b[buf].docsync_turn_keys = true
+    offer(buf, TURNS)
+  end
 end
 
 ---Returns how the person gives a command: by a key of their own, else by the default one, else by name.
@@ -47,7 +65,7 @@ end
 ---@param mode string
 ---@return string
 function M.describe(buf, command, mode)
-  for _, map in ipairs(vim.list_extend(api.nvim_get_keymap(mode), api.nvim_buf_get_keymap(buf, mode))) do
+  for _, map in ipairs(mappings(buf, mode)) do
     if map.rhs == plug(command) then
       return map.lhs == "<M-CR>" and "Alt-Enter" or (map.lhs:gsub(" ", "<Space>"))
     end

@@ -51,7 +51,7 @@ function Keeper:ask(callback)
     end
     if not err and layout.seq == document:seq() and not self.timer:is_closing() then
       paint.draw(document, layout)
-      folds.draw(document.buf, layout.turns)
+      folds.draw(document.buf, layout.turns, document.status.agent ~= nil or document.status.state == "captured")
     end
     callback(err, layout)
   end)
@@ -80,9 +80,14 @@ end
 ---@return docsync.Error? err
 ---@return docsync.Layout? layout nil from a daemon that has none
 function Keeper:now()
-  return moment.block(function(callback)
-    self:ask(callback)
-  end)
+  local err, layout
+  repeat -- again only if the buffer was reloaded meanwhile
+    local before = vim.api.nvim_buf_get_changedtick(self.document.buf)
+    err, layout = moment.block(function(callback)
+      self:ask(callback)
+    end)
+  until not layout or before == vim.api.nvim_buf_get_changedtick(self.document.buf)
+  return err, layout
 end
 
 function Keeper:stop()

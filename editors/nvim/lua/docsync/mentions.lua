@@ -14,6 +14,8 @@ function M.ask(_, _, range)
   local document = target.last()
   if not document then
     return show.problem({ message = "no conversation is open", hint = "Start one with :Docsync new plan.md" })
+  elseif not vim.bo[document.buf].modifiable then
+    return show.problem({ message = document:label() .. " cannot be changed here", hint = "See :help 'modifiable'." })
   end
   local quote = document:fetch("editor/quote", {
     file = vim.bo.buftype == "" and api.nvim_buf_get_name(0) or "",

@@ -52,19 +52,30 @@ function M.dismiss()
   end
 end
 
----Opens a window at the right edge, which never takes the focus.
+---Returns the first row that is below the corner's windows.
+---@return integer
+local function free_row()
+  local row = 0
+  for _, win in ipairs(api.nvim_tabpage_list_wins(0)) do
+    if vim.w[win].docsync_corner then
+      row = math.max(row, api.nvim_win_get_config(win).row + api.nvim_win_get_height(win) + 2)
+    end
+  end
+  return row
+end
+
+---Opens a window in the top right corner, which never takes the focus.
 ---@param lines string[]
----@param corner "NE"|"SE"
 ---@return integer? win nil if no window can be opened now
-function M.corner(lines, corner)
+function M.corner(lines)
   local widest = 1
   for _, line in ipairs(lines) do
     widest = math.max(widest, vim.fn.strdisplaywidth(line))
   end
   local opened, win = pcall(api.nvim_open_win, M.scratch(lines), false, {
     relative = "editor",
-    anchor = corner,
-    row = corner == "NE" and 0 or math.max(0, vim.o.lines - vim.o.cmdheight - 1),
+    anchor = "NE",
+    row = free_row(),
     col = vim.o.columns,
     width = math.max(1, math.min(widest, 72, vim.o.columns - 4)),
     height = 1,
@@ -76,7 +87,7 @@ function M.corner(lines, corner)
   if not opened then
     return nil
   end
-  vim.wo[win].wrap, vim.wo[win].linebreak = true, true
+  vim.w[win].docsync_corner, vim.wo[win].wrap, vim.wo[win].linebreak = true, true, true
   api.nvim_win_set_height(win, math.min(api.nvim_win_text_height(win, {}).all, 12))
   return win
 end
@@ -86,7 +97,7 @@ end
 function M.notice(text)
   M.dismiss()
   M.last = M.lines("docsync: " .. text)
-  local win = M.corner(M.last, "NE")
+  local win = M.corner(M.last)
   if not win then
     return M.say(text)
   end

@@ -35,8 +35,10 @@ function M.of(buf)
     return nil
   end
   local err, endpoint = program.fetch({ "endpoint", "--if-conversation", api.nvim_buf_get_name(buf) })
-  if err or not endpoint.url then
+  if err and err.code ~= "bad_path" then
     return nil, err
+  elseif err or not endpoint.url then
+    return nil
   end
   document = attachment.attach(buf, endpoint)
   document.conversation = true

@@ -138,3 +138,38 @@ func TestMissingProgramGivesOneMessage(t *testing.T) {
 	e.keys(":checkhealth docsync<CR>")
 	e.until(`vim.fn.search("ERROR.*docsync-absent") > 0`)
 }
+
+func TestAFileThatWasNeverSavedIsAdopted(t *testing.T) {
+	p := newProject(t, start)
+	e := p.editor("fresh.md", "let $AGENT = $HOME")
+	e.keys("iSome notes.<M-CR>")
+	check(driver{e}.Agree(true))
+	e.until(`vim.fn.getline(vim.fn.line(".") - 1):find("agent:exchange") ~= nil`)
+	e.keys("Why?<M-CR>")
+	p.answer(e, "Because.\n")
+	if text := p.run("git", "show", "HEAD:fresh.md"); !strings.Contains(text, "\nSome notes.\n") || !strings.Contains(text, "\n❯ Why?\n") {
+		t.Fatal(text)
+	}
+}
+
+func TestTheListUsesThePersonsOwnPicker(t *testing.T) {
+	e := newProject(t, start).editor("", `lua vim.ui.select = function(items, options, take) label = options.format_item(items[1]); take(items[1]) end`)
+	e.keys(":Docsync list<CR>")
+	e.state("ready")
+	e.expect("label", "Plan  (plan.md, not answered)")
+}
+
+func TestTheAgentListWaitsForAPauseInTyping(t *testing.T) {
+	p := newProject(t, start)
+	p.put(".git/docsync/config.toml", strings.Replace(settings, `agent = "script"`, "", 1))
+	e := p.open()
+	e.keys("11GA<F5>Zebra")
+	e.sees("Which agent")
+	check(driver{e}.Choose("script"))
+	p.answer(e, heading+"Because.\n")
+	e.keys("!")
+	e.shows("Zebra!")
+	if strings.Contains(p.prompt(), "Zebra") {
+		t.Fatal("the agent was sent what was typed after the key")
+	}
+}

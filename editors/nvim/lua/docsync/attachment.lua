@@ -26,6 +26,7 @@ local FIRST_RETRY_MS, LAST_RETRY_MS = 50, 10000
 ---@field permission? docsync.Permission
 ---@field work? docsync.Work
 ---@field queued? integer
+---@field queue_paused? boolean
 ---@field conversation? boolean
 
 ---@class docsync.Attachment

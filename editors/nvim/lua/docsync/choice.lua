@@ -7,6 +7,7 @@ local api = vim.api
 local M = {}
 
 local ANSWERS = api.nvim_create_namespace("docsync.choice")
+local ANSWERS_IN_VIEW = 5
 local WINDOW = {
   wrap = true,
   smoothscroll = true, -- one line may be longer than the window
@@ -71,7 +72,7 @@ function M.ask(question, answers)
   local function step(by)
     local now = vim.fn.line(".") - above
     local next = now < 1 and 1 or (now - 1 + by) % #answers + 1
-    api.nvim_win_set_cursor(0, { #lines, 0 })
+    api.nvim_win_set_cursor(0, { math.min(#lines, above + next + ANSWERS_IN_VIEW), 0 })
     vim.fn.winline() -- scrolls, so that the later answers show too
     api.nvim_win_set_cursor(0, { above + next, 2 })
   end
@@ -98,6 +99,25 @@ function M.ask(question, answers)
     vim.keymap.set("n", key, action, { buffer = buf, nowait = true })
   end
   return buf
+end
+
+---Is ask for a long list, with the person's own picker if they have one. Neovim's would hold every stream up.
+---@param title string
+---@param answers docsync.Answer[]
+function M.pick(title, answers)
+  local is_built_in = debug.getinfo(vim.ui.select, "S").source:find("vim[/\\.]ui")
+  if is_built_in then
+    M.ask(title .. " (/ searches)", answers)
+    return
+  end
+  local function label(answer)
+    return (answer.label:gsub("%c", " "))
+  end
+  vim.ui.select(answers, { prompt = title, format_item = label }, function(answer)
+    if answer then
+      answer.act()
+    end
+  end)
 end
 
 return M

@@ -8,9 +8,11 @@ local moment = require("docsync.moment")
 local outcome = require("docsync.outcome")
 local overview = require("docsync.overview")
 local program = require("docsync.program")
+local review = require("docsync.review")
 local show = require("docsync.show")
 local target = require("docsync.target")
 local turn = require("docsync.turn")
+local undo = require("docsync.undo")
 require("docsync.events")
 
 local api = vim.api
@@ -89,7 +91,7 @@ end
 local commands = {
   new = { act = conversations.new, flags = { "--adopt" }, takes = "name" },
   run = { on = turn.run, flags = { "--fresh", "--now" }, takes = "word", adopts = true },
-  retry = { on = turn.retry, takes = "word" },
+  retry = { on = turn.retry, flags = { "--undo", "--all" }, takes = "word" },
   cancel = { on = plain("cancel") },
   approve = { on = approval.approve, flags = { "--deny" }, takes = "word" },
   ask = { act = mentions.ask },
@@ -104,6 +106,12 @@ local commands = {
       cursor.step(document, -vim.v.count1)
     end,
   },
+  changes = { on = review.changes },
+  undo = { on = undo.undo, flags = { "--all" }, takes = "paths" },
+  redo = { on = undo.redo },
+  list = { act = conversations.list },
+  compact = { on = conversations.compact, takes = "word" },
+  fork = { on = conversations.fork, takes = "name" },
   commit = { on = commit },
   recover = { on = plain("recover"), flags = { "--accept", "--force-disk" } },
   diff = { on = diff },

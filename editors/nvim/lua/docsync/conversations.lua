@@ -1,7 +1,8 @@
--- Makes conversations.
+-- Makes, finds and shortens conversations.
 local attachment = require("docsync.attachment")
 local choice = require("docsync.choice")
 local cursor = require("docsync.cursor")
+local outcome = require("docsync.outcome")
 local program = require("docsync.program")
 local show = require("docsync.show")
 local target = require("docsync.target")
@@ -67,6 +68,52 @@ function M.new(params, words)
     return show.problem(err, path)
   end
   open(made.file)
+end
+
+---@param document docsync.Attachment
+---@param words string[] names the new file
+function M.fork(document, _, words)
+  if not words[1] then
+    return show.problem({ message = "the fork needs a name", hint = "Try :Docsync fork other.md" })
+  end
+  local fork = document:fetch("doc/fork", { new = vim.fn.fnamemodify(words[1], ":p") })
+  if fork then
+    open(fork.file)
+  end
+end
+
+---@param document docsync.Attachment
+---@param words string[] may say how many turns stay
+function M.compact(document, _, words)
+  if words[1] and not words[1]:find("^%d+$") then
+    return show.problem({ message = "compact takes the number of turns to keep", hint = "Try :Docsync compact 3" })
+  end
+  show.say("compacting…")
+  document:call("compact", { keep = tonumber(words[1]) }, function(result)
+    show.say(result.moved == 0 and "no turn is old enough to move" or "the older turns are now in " .. result.archive)
+    outcome.warn(document, result)
+  end)
+end
+
+local ATTENTION = { approval = "needs your approval", held = "waiting", unanswered = "not answered" }
+
+---Lets the person pick one of the work tree's conversations.
+function M.list()
+  local folder = vim.bo.buftype == "" and vim.fn.expand("%:p:h") or ""
+  local err, result = program.fetch({ "list" }, vim.fn.isdirectory(folder) == 1 and folder or nil)
+  if err then
+    return show.problem(err)
+  elseif #result.conversations == 0 then
+    return show.problem({ message = "there is no conversation here", hint = "Start one with :Docsync new plan.md" })
+  end
+  choice.pick("Conversations", vim.tbl_map(function(conversation)
+    return {
+      label = ("%s  (%s, %s)"):format(conversation.title, conversation.path, ATTENTION[conversation.attention] or conversation.attention),
+      act = function()
+        open(conversation.file)
+      end,
+    }
+  end, result.conversations))
 end
 
 return M

@@ -29,17 +29,20 @@ function M.prompt_line(buf, layout)
   return math.min(row, api.nvim_buf_line_count(buf) - 1)
 end
 
----Takes a cursor that is in the prompt to a fresh line below it, which the answer will push down.
+---Takes a cursor that is in the draft to a fresh line below the prompt, which the answer will push down.
+---A blank line keeps the next prompt apart from this one.
 ---@param layout docsync.Layout of the current buffer
 function M.leave_prompt(layout)
-  local row, draft = vim.fn.line(".") - 1, layout.draft
-  if row < draft.start or row >= draft["end"] or vim.fn.pumvisible() == 1 then
+  local row, stop = vim.fn.line(".") - 1, math.min(layout.draft["end"], vim.fn.line("$"))
+  local in_prompt = not layout.draft_empty and layout.draft.start <= row and row < stop
+  if not in_prompt or vim.fn.pumvisible() == 1 or not vim.bo.modifiable then
     return
   end
-  local rest = table.concat(api.nvim_buf_get_lines(0, row, draft["end"], false))
-  if rest:find("%S") then
-    M.go(M.prompt_line(api.nvim_get_current_buf(), layout))
+  local blank = stop - vim.fn.prevnonblank(stop)
+  if blank < 2 then
+    edit.put(api.nvim_get_current_buf(), stop, stop, blank == 0 and { "", "" } or { "" })
   end
+  M.go(stop - blank + math.max(blank, 2) - 1)
 end
 
 ---Shows a conversation, and returns its layout. If that fails, it says why.

@@ -3,12 +3,16 @@ local approval = require("docsync.approval")
 local attachment = require("docsync.attachment")
 local keys = require("docsync.keys")
 local mentions = require("docsync.mentions")
+local sources = require("docsync.sources")
 local target = require("docsync.target")
 
 local api = vim.api
 local M = {}
 
 local group = api.nvim_create_augroup("docsync.events", {})
+
+---@type table<docsync.Attachment, boolean>
+local was_at_work = setmetatable({}, { __mode = "k" })
 
 ---@param buf integer
 local function on_status(buf)
@@ -19,6 +23,10 @@ local function on_status(buf)
   end
   document.layout:outdate(false) -- the hint has the state in it
   keys.offer_turns(buf)
+  if document.endpoint and (document.status.agent or was_at_work[document]) then
+    sources.refresh(document.endpoint.root)
+  end
+  was_at_work[document] = document.status.agent ~= nil
   target.touch(api.nvim_get_current_buf())
 end
 

@@ -16,9 +16,10 @@ local M = {}
 local File = {}
 File.__index = File
 
+---Returns what changes when a file is written, or nil if there is none.
 ---@param path string
 ---@return string?
-local function stamp(path)
+function M.stamp(path)
   local stat = vim.uv.fs_stat(path)
   return stat and table.concat({ stat.mtime.sec, stat.mtime.nsec, stat.size, stat.mode }, " ")
 end
@@ -72,7 +73,7 @@ end
 ---@return docsync.File
 function M.note(buf)
   local path = vim.api.nvim_buf_get_name(buf)
-  local file = { buf = buf, path = path, stamp = stamp(path), bytes = read(path), saves = vim.fn.undotree(buf).save_last }
+  local file = { buf = buf, path = path, stamp = M.stamp(path), bytes = read(path), saves = vim.fn.undotree(buf).save_last }
   file.lines = not vim.bo[buf].modified and changes.lines(buf) or nil
   if file.bytes and (file.lines and not spells(file.bytes, file.lines) or not file.lines and changed_under(buf)) then
     file.stamp, file.bytes, file.foreign = nil, nil, file.bytes
@@ -89,7 +90,7 @@ end
 ---Reports whether the file exists and has been written since.
 ---@return boolean
 function File:touched()
-  local now = stamp(self.path)
+  local now = M.stamp(self.path)
   return now ~= nil and now ~= self.stamp
 end
 

@@ -18,7 +18,7 @@ local told = {}
 
 ---@param count integer
 ---@return string
-function M.files(count)
+local function files(count)
   return count == 1 and "1 file" or count .. " files"
 end
 
@@ -43,18 +43,27 @@ end
 
 ---@param document docsync.Attachment
 ---@param result docsync.Closeout
----@param otherwise string what happened, if there is no commit
-function M.tell(document, result, otherwise)
+function M.warn(document, result)
   local noted = notes(document, result)
   if #noted > 0 then
     show.notice(table.concat(noted, "\n"))
+  end
+end
+
+---@param document docsync.Attachment
+---@param result docsync.Closeout
+---@param otherwise string what happened, if there is no commit
+function M.tell(document, result, otherwise)
+  M.warn(document, result)
+  if result.no_changes and next(result.warnings or {}) then -- such as that a queued prompt was edited
+    return show.say("nothing was sent")
   end
   local parts = { result.commit and "committed " .. result.commit:sub(1, 7) or result.no_changes and "nothing new" or otherwise }
   if document.buf ~= vim.api.nvim_get_current_buf() then
     parts[1] = parts[1] .. " in " .. document:label()
   end
   if (result.changed or 0) > 0 then
-    table.insert(parts, M.files(result.changed) .. " changed (:Docsync changes)")
+    table.insert(parts, files(result.changed) .. " changed (:Docsync changes)")
   end
   local work = result.usage and document.status.work -- without usage, the status is of an earlier turn
   if work and work.summary then

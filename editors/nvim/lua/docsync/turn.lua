@@ -5,6 +5,8 @@ local moment = require("docsync.moment")
 local outcome = require("docsync.outcome")
 local program = require("docsync.program")
 local show = require("docsync.show")
+local sources = require("docsync.sources")
+local undo = require("docsync.undo")
 
 local api = vim.api
 local M = {}
@@ -49,13 +51,20 @@ end
 local function start(document, method, params)
   local tick = api.nvim_buf_get_changedtick(0)
   document:request(method, params, function(err, result)
+    if document.endpoint then
+      sources.refresh(document.endpoint.root) -- also after a failure, which may follow an undo
+    end
     if not err then
       outcome.tell(document, result, "answered")
     elseif err.code == "no_agent" and not params.agent then
       offer_agents(document, err, tick, function(agent)
         start(document, method, vim.tbl_extend("force", params, { agent = agent }))
       end)
-    else
+    elseif err.code == "unattributed" and not params.all then
+      undo.offer_all(err, tick, function()
+        start(document, method, vim.tbl_extend("force", params, { all = true }))
+      end)
+    elseif err.code ~= "cancelled" then -- whoever cancelled or interrupted the turn knows of it
       show.problem(err, document.name)
     end
   end)

@@ -30,7 +30,10 @@ end
 ---@param status docsync.Status
 ---@return string
 function M.queued(status)
-  return (status.queued or 0) > 0 and (", %d queued"):format(status.queued) or ""
+  if (status.queued or 0) == 0 then
+    return ""
+  end
+  return (", %d queued"):format(status.queued) .. (status.queue_paused and " and paused" or "")
 end
 
 ---Returns what follows the state in the status line, which has room only for the start of a notice.

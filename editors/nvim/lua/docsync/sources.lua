@@ -1,0 +1,58 @@
+-- Has open source files show what an agent or an undo wrote. One with unsaved changes is never touched.
+local attachment = require("docsync.attachment")
+local file = require("docsync.file")
+local moment = require("docsync.moment")
+local reload = require("docsync.reload")
+
+local api = vim.api
+local M = {}
+
+---@param buf integer
+---@return boolean
+local function is_behind(buf)
+  if not api.nvim_buf_is_loaded(buf) or vim.bo[buf].modified or attachment.of(buf) then
+    return false
+  end
+  local stamp = file.stamp(api.nvim_buf_get_name(buf))
+  return stamp ~= nil and stamp ~= vim.b[buf].docsync_stamp
+end
+
+---@param buf integer
+local function refresh(buf)
+  moment.when(function()
+    return not is_behind(buf) or moment.editable(buf)
+  end, function()
+    if is_behind(buf) then
+      vim.b[buf].docsync_stamp = file.stamp(api.nvim_buf_get_name(buf))
+      reload(buf)
+    end
+  end)
+end
+
+---@param root string the work tree
+function M.refresh(root)
+  for _, buf in ipairs(api.nvim_list_bufs()) do
+    local path = api.nvim_buf_is_loaded(buf) and vim.bo[buf].buftype == "" and vim.uv.fs_realpath(api.nvim_buf_get_name(buf))
+    if path and vim.startswith(vim.fs.normalize(path), vim.fs.normalize(root) .. "/") then
+      refresh(buf)
+    end
+  end
+end
+
+---Returns those of the changed files that have unsaved changes here, and so still show their old text.
+---@param changes docsync.FileChange[]
+---@return string[] paths
+function M.unsaved(changes)
+  local modified, paths = {}, {}
+  for _, info in ipairs(vim.fn.getbufinfo({ bufmodified = 1 })) do
+    modified[vim.uv.fs_realpath(info.name) or info.name] = true
+  end
+  for _, change in ipairs(changes) do
+    if modified[change.file] then
+      table.insert(paths, change.path)
+    end
+  end
+  return paths
+end
+
+return M

@@ -1,0 +1,67 @@
+//go:build editors && unix
+
+package nvim_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+// afterEdits returns a project whose last turn has changed a text with CRLF, added a binary file and another, and removed one.
+func afterEdits(t *testing.T) (*project, *editor) {
+	p := newProject(t, start)
+	p.put("b 100%.txt", "one\r\ntwo\r\n")
+	p.put("d.txt", "gone\n")
+	p.run("git", "add", ".")
+	p.run("git", "commit", "-qm", "Code")
+	e := p.open()
+	e.keys("<F5>")
+	agent := p.agent()
+	p.put("a.bin", "\x00\x01")
+	p.put("b 100%.txt", "one\r\n2\r\n")
+	p.put("c.txt", "new\n")
+	check(os.Remove(filepath.Join(p.dir, "d.txt")))
+	say(agent, "Done.\n")
+	agent.Close()
+	e.until(`vim.fn.execute("messages"):find("4 files changed") ~= nil`)
+	return p, e
+}
+
+// compared is Lua for the lines in each window that is in diff mode.
+const compared = `vim.iter(vim.api.nvim_tabpage_list_wins(0)):filter(function(win) return vim.wo[win].diff end)
+	:map(function(win) return table.concat(vim.fn.getbufline(vim.fn.winbufnr(win), 1, "$"), ",") end):join("|")`
+
+func TestTheQuickfixListLeadsThroughTheDiffs(t *testing.T) {
+	_, e := afterEdits(t)
+	e.keys(":Docsync changes<CR>")
+	e.until(compared + ` == "one,two|one,2"`)
+	e.sees("a.bin")
+	e.keys("j<CR>")
+	e.until(compared + ` == "|new"`)
+	e.keys(":silent cnext<CR>")
+	e.until(compared + ` == "gone|"`)
+	e.keys("<C-w>jq")
+	e.until(`vim.fn.tabpagenr("$") == 1`)
+	e.keys(":silent edit c.txt<CR>")
+	e.expect("vim.wo.diff, vim.v.errmsg", "false ")
+}
+
+func TestUndoLeavesUnsavedTextAlone(t *testing.T) {
+	p, e := afterEdits(t)
+	e.keys(`:silent edit b\ 100\%.txt<CR>A mine<Esc>:Docsync undo %<CR>`)
+	e.notices("under your unsaved text: b 100%.txt")
+	e.expect(`vim.fn.getline(1, "$")`, "[one mine 2]")
+	same(t, "git status", p.run("git", "status", "--porcelain"), " D d.txt\n?? a.bin\n?? c.txt\n")
+}
+
+func TestRetryWithUndoAsksForAll(t *testing.T) {
+	p, e := afterEdits(t)
+	e.keys(":Docsync retry --undo<CR>")
+	check(driver{e}.Agree(true))
+	p.agent()
+	if status := p.run("git", "status", "--porcelain"); strings.Contains(status, ".txt") {
+		t.Fatal(status)
+	}
+}

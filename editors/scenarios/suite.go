@@ -26,7 +26,7 @@ type Suite struct {
 func (suite Suite) Run(t *testing.T) {
 	place := newPlace(t, suite.Program, suite.Env)
 	driver := suite.Start(t, place)
-	for _, scenario := range slices.Concat(streaming, commanding, typing, reading, approving, starting, pointing, compacting) {
+	for _, scenario := range slices.Concat(streaming, commanding, typing, reading, approving, starting, pointing, queueing, changing, lasting) {
 		t.Run(scenario.name, func(t *testing.T) {
 			s := newScene(t, place, driver, scenario.name+".md")
 			defer s.end()

@@ -36,13 +36,15 @@ func lines(from, to int) string {
 
 var (
 	boundaryID = regexp.MustCompile(`(agent:boundary):[0-9a-f]{8}`)
-	// How many blank lines surround the draft depends on when the editor made its fresh line.
-	aboveDraft = regexp.MustCompile(`(agent:boundary -->\r?\n)(\r?\n)+`)
-	belowDraft = regexp.MustCompile(`\n(\r?\n)+(<!-- /agent:exchange)`)
+	// How many blank lines surround a draft, and so precede the prompt that it becomes, depends on the editor's fresh line.
+	abovePrompt = regexp.MustCompile(`(\n\r?\n)(\r?\n)+❯`)
+	aboveDraft  = regexp.MustCompile(`(agent:boundary -->\r?\n)(\r?\n)+`)
+	belowDraft  = regexp.MustCompile(`\n(\r?\n)+(<!-- /agent:exchange)`)
 )
 
 func normalized(text string) string {
 	text = aboveDraft.ReplaceAllString(boundaryID.ReplaceAllString(text, "$1"), "$1")
+	text = abovePrompt.ReplaceAllString(text, "$1❯")
 	return belowDraft.ReplaceAllString(text, "\n$2")
 }
 

@@ -8,6 +8,9 @@ import (
 
 // typing is about going on with the next prompt while an answer comes.
 var typing = []scenario{
+	{"fresh-line", func(s *scene) { typingOnLandsBelowTheAnswer(s, asked) }},
+	{"fresh-line-made", func(s *scene) { typingOnLandsBelowTheAnswer(s, exchange("Why?\n")) }},
+	{"no-daemon-yet", typingOnIsNotSentWhileTheDaemonStarts},
 	{"follow", theViewFollowsUntilThePersonScrollsAway},
 	{"hint", anEmptyPromptLineHasAHint},
 }
@@ -18,6 +21,43 @@ func (s *scene) notSent(agent *turn, text string) {
 	if strings.Contains(agent.prompt, text) {
 		s.t.Fatalf("the agent was sent %q: %s", text, agent.prompt)
 	}
+}
+
+func typingOnLandsBelowTheAnswer(s *scene, body string) {
+	s.begin(body)
+	s.goTo("Why?")
+	s.do(Run)
+	s.write("Zebra")
+	agent := s.agent()
+	s.notSent(agent, "Zeb")
+	agent.say(heading + lines(1, 1))
+	s.holds(line(1))
+	s.write(" crossing?")
+	agent.finish(lines(2, 2))
+	need(s.t, compare("the commit", s.committed(line(2)), s.front+answered(lines(1, 2), "")))
+	s.becomes(answered(lines(1, 2), "Zebra crossing?"))
+
+	s.do(Run)
+	s.write("Third")
+	agent = s.agent()
+	s.notSent(agent, "Third")
+	agent.finish("### Re: zebra\n\nStripes.\n")
+	s.committed("Stripes.")
+	s.becomes(answered(lines(1, 2)+"\n❯ Zebra crossing?\n\n### Re: zebra\n\nStripes.\n", "Third"))
+}
+
+func typingOnIsNotSentWhileTheDaemonStarts(s *scene) {
+	s.place.Run(s.t, "docsync", "stop")
+	s.put("no-daemon-yet.md", s.front+asked)
+	s.open(s.path)
+	need(s.t, s.editor.GoTo(strings.Count(s.front+asked[:strings.Index(asked, "Why?")], "\n")))
+	s.do(Run)
+	s.write("Zebra")
+	agent := s.agent()
+	s.notSent(agent, "Zeb")
+	agent.finish(heading + "Because.\n")
+	s.committed("Because.")
+	s.becomes(answered("Because.\n", "Zebra"))
 }
 
 func theViewFollowsUntilThePersonScrollsAway(s *scene) {

@@ -32,7 +32,7 @@ func (m threeWay) mergeByLine(c cluster) (edits []Edit, ok bool) {
 		switch {
 		case samePlace && ourText == edit.Text:
 		case !bothAdd:
-			return nil, false
+			return m.mergeInPlace(c)
 		case m.ours.partsCode(our.New) || m.theirs.partsCode(their.New):
 			return nil, false
 		case extends(ourText, edit.Text):
@@ -44,6 +44,25 @@ func (m threeWay) mergeByLine(c cluster) (edits []Edit, ok bool) {
 			edits = append(edits, insertion(our.New.End, edit.Text))
 		}
 		passOurs()
+	}
+	return edits, true
+}
+
+// mergeInPlace is for a cluster in which neither side has changed the number of lines, however unlike the new ones are.
+func (m threeWay) mergeInPlace(c cluster) (edits []Edit, ok bool) {
+	movesLines := func(r sideRun) bool { return r.whole || r.Old.Len() != r.New.Len() }
+	if slices.ContainsFunc(slices.Concat(c.ours, c.theirs), movesLines) {
+		return nil, false
+	}
+	for n := range c.Base.Len() {
+		old, our, their := m.base.Line(c.Base.Start+n), m.ours.Line(c.Ours.Start+n), m.theirs.Line(c.Theirs.Start+n)
+		switch {
+		case their == old || their == our:
+		case our == old:
+			edits = append(edits, Edit{c.Ours.Start + n, 1, their + "\n"})
+		default:
+			return nil, false
+		}
 	}
 	return edits, true
 }

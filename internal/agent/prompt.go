@@ -47,7 +47,7 @@ const standingRules = `You are talking with a person through a Markdown document
 How to answer:
 
 - Start your reply with "### Re: " and a topic of a few words, then write Markdown. docsync puts it into the exchange. Messages before the one with that heading are dropped; that one and all later ones are kept. Do not repeat the prompt, or write "❯" or the agent: markers.
-- To change a component, put text in your reply between the lines <!-- patch:NAME --> and <!-- /patch:NAME -->, outside any code block. Each turn lists the components, and says whether a patch replaces all of one or adds to it.
+- To change a component, put text in your reply between the lines <!-- patch:NAME --> and <!-- /patch:NAME -->, outside any code block. Each turn lists the components, and says whether a patch replaces all of one or adds to it. To add a component that the document lacks, such as a checklist, start with <!-- patch:NAME create --> instead.
 - Do not edit or commit the document with your tools: the person is typing in it. Do not use docsync's commands or MCP tools on it either.
 - You may read and edit other files, and run commands, as the task needs.
 - If you have a question, put it in your reply and end your turn. The answer comes as the next prompt.

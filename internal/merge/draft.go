@@ -1,0 +1,117 @@
+package merge
+
+import (
+	"slices"
+	"strings"
+
+	"docsync/patch"
+)
+
+// draft merges what is unanswered below the last turn. That is never a conflict: two wordings are two prompts.
+func (m merger) draft() string {
+	merged := m.mergedDraft()
+	for _, side := range []*version{m.ours, m.theirs} {
+		// A side with no boundary has no blank line to stand below one.
+		fits := side.separator.text != "" || m.ours.separator == m.theirs.separator
+		if fits && merged == trimBlanks(side.draft) {
+			return side.draft
+		}
+	}
+	return "\n" + merged
+}
+
+func (m merger) mergedDraft() string {
+	base, ours, theirs := trimBlanks(m.base.draft), trimBlanks(m.ours.draft), trimBlanks(m.theirs.draft)
+	asked := unitsOf(base)
+	leftByOurs, leftByTheirs := without(asked, m.ours.newPrompts()), without(asked, m.theirs.newPrompts())
+	if len(leftByOurs) == len(asked) && len(leftByTheirs) == len(asked) {
+		doc := fragment(ours)
+		if edits, overlaps := patch.MergeApart(fragment(base), doc, fragment(theirs)); len(overlaps) == 0 {
+			return trimBlanks(doc.Apply(edits).Text())
+		}
+	}
+
+	// What base had stays if both sides still have it unanswered. All else is new, even if it was asked before.
+	ourNew, theirNew := without(unitsOf(ours), leftByOurs), without(unitsOf(theirs), leftByTheirs)
+	ourOld, theirOld := without(unitsOf(ours), ourNew), without(unitsOf(theirs), theirNew)
+	gone := without(ourOld, theirOld)
+	switch {
+	case extends(ourNew, theirNew):
+		theirNew = nil
+	case extends(theirNew, ourNew):
+		gone = append(gone, ourNew...)
+	}
+	return paragraphs(join(without(unitsOf(ours), gone)), join(theirNew))
+}
+
+// newPrompts returns what a side has had answered since base.
+func (v *version) newPrompts() (units []unit) {
+	for _, t := range v.turns {
+		if t.same.base == nil {
+			units = append(units, unitsOf(v.text(t.prompt()))...)
+		}
+	}
+	return units
+}
+
+// A unit is a line that is not blank, or a whole block of code.
+type unit struct {
+	text       string
+	afterBlank bool
+}
+
+func (u unit) saysTheSame(other unit) bool { return unmarked(u.text) == unmarked(other.text) }
+
+func unmarked(line string) string { return strings.TrimSpace(strings.TrimPrefix(line, patch.Mark)) }
+
+func unitsOf(text string) (units []unit) {
+	doc := fragment(text)
+	for i := 1; i < doc.Len(); i++ {
+		line := doc.Line(i) + "\n"
+		switch {
+		case doc.Kind(i) == patch.Code && doc.Kind(i-1) == patch.Code:
+			units[len(units)-1].text += line
+		case strings.TrimSpace(line) != "":
+			units = append(units, unit{line, strings.TrimSpace(doc.Line(i-1)) == ""})
+		}
+	}
+	return units
+}
+
+// without takes one unit out for each of the others that says the same.
+func without(units, others []unit) (rest []unit) {
+	counts := map[string]int{}
+	for _, u := range others {
+		counts[unmarked(u.text)]++
+	}
+	afterBlank := false
+	for _, u := range units {
+		afterBlank = afterBlank || u.afterBlank
+		if key := unmarked(u.text); counts[key] > 0 {
+			counts[key]--
+			continue
+		}
+		rest, afterBlank = append(rest, unit{u.text, afterBlank}), false
+	}
+	return rest
+}
+
+// extends reports whether units start or end with all of some others.
+func extends(units, others []unit) bool {
+	extra := len(units) - len(others)
+	if extra < 0 {
+		return false
+	}
+	return slices.EqualFunc(units[:len(others)], others, unit.saysTheSame) || slices.EqualFunc(units[extra:], others, unit.saysTheSame)
+}
+
+func join(units []unit) string {
+	var text strings.Builder
+	for _, u := range units {
+		if u.afterBlank {
+			text.WriteString("\n")
+		}
+		text.WriteString(u.text)
+	}
+	return text.String()
+}

@@ -1,0 +1,137 @@
+package merge
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"docsync/patch"
+	"docsync/snapshot"
+)
+
+// order lists the turns of the merge: those that both sides have, then ours, then theirs.
+// A turn of one side that stands above a common one stays there.
+func (m merger) order() (order []*sameTurn) {
+	above := map[*sameTurn][]*sameTurn{}
+	var last, cutShort []*sameTurn
+	for _, side := range []*version{m.ours, m.theirs} {
+		var own []*sameTurn
+		for _, t := range side.turns {
+			switch {
+			case t.same.isCommon():
+				above[t.same], own = append(above[t.same], own...), nil
+			case t.same.base == nil || t.isEdited():
+				own = append(own, t.same)
+			}
+		}
+		// The prompts of answers that were cut short count as unanswered only at the very end.
+		answered := len(own)
+		for answered > 0 && own[answered-1].either().wasCutShort() {
+			answered--
+		}
+		last, cutShort = append(last, own[:answered]...), append(cutShort, own[answered:]...)
+	}
+
+	leader := m.ours
+	if m.ours.keepsOrder() && !m.theirs.keepsOrder() {
+		leader = m.theirs
+	}
+	for _, t := range leader.turns {
+		if t.same.isCommon() {
+			order = append(append(order, above[t.same]...), t.same)
+		}
+	}
+	return slices.Concat(order, last, cutShort)
+}
+
+func (s *sameTurn) isCommon() bool { return s.ours != nil && s.theirs != nil }
+
+func (s *sameTurn) either() *turn { return cmp.Or(s.ours, s.theirs) }
+
+// keepsOrder reports whether a side has base's turns in base's order.
+func (v *version) keepsOrder() bool {
+	var inBase []int
+	for _, t := range v.turns {
+		if t.same.base != nil {
+			inBase = append(inBase, t.same.base.heading)
+		}
+	}
+	return slices.IsSorted(inBase)
+}
+
+func (t *turn) wasCutShort() bool {
+	lines := t.words(t.answer())
+	return lines[len(lines)-1] == snapshot.CutShort
+}
+
+// isEdited reports whether a side has changed one of base's turns by more than a formatter would.
+// A line that is merely cut into the neighbouring turn is no change.
+func (t *turn) isEdited() bool {
+	base := t.same.base
+	if both := likenesses([]*turn{base, t}); both[0].key() == both[1].key() {
+		return t.signs() != base.signs()
+	}
+	return !t.isWithin(base) || !base.isWithin(t)
+}
+
+// signs returns the characters of a turn that are neither letters, digits, spaces nor Markdown's own.
+func (t *turn) signs() string {
+	text := strings.Join(t.words(span(t.start, t.answer().End)), "")
+	return strings.Map(func(r rune) rune {
+		if letters(string(r)) != "" || strings.ContainsRune(" \t*_-+|\\`~#>", r) {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+// isWithin reports whether each line of a turn is in another, or next to it.
+func (t *turn) isWithin(other *turn) bool {
+	lines := t.words(span(t.start, t.answer().End))
+	return countIn(lines, other.words(span(other.upToPrevious().Start, other.downToNext().End))) == len(lines)
+}
+
+func (m merger) writeTurns(out *output) {
+	for n, same := range m.order() {
+		switch {
+		case same.base != nil && !same.isCommon():
+			// One side has edited a turn that the other has archived or deleted.
+			out.writeBlanks(1)
+			out.conflict(same.base.wholeTurn(), same.ours.wholeTurn(), same.theirs.wholeTurn())
+		case same.base != nil:
+			for _, lines := range []func(*turn) patch.Span{(*turn).prompt, (*turn).answer} {
+				out.mergePart(same.base.part(lines(same.base)), same.ours.part(lines(same.ours)), same.theirs.part(lines(same.theirs)))
+			}
+		case same.isCommon() && !same.ours.saysTheSame(same.theirs):
+			// Both have archived it, and nothing says which had changed it.
+			out.writeBlanks(1)
+			out.conflict("", same.ours.wholeTurn(), same.theirs.wholeTurn())
+		default:
+			same.either().writeAdded(out, n > 0)
+		}
+	}
+}
+
+// wholeTurn is "" for a turn that is nil.
+func (t *turn) wholeTurn() string {
+	if t == nil {
+		return ""
+	}
+	return t.part(span(t.start, t.answer().End)).text
+}
+
+// writeAdded writes a turn that base lacks. It may have been that side's first, and now follow another.
+func (t *turn) writeAdded(out *output, followsAnother bool) {
+	whole := t.part(span(t.start, t.answer().End))
+	if t.previous == nil && followsAnother {
+		whole.blanks = max(whole.blanks, 1)
+		if t.inline && !t.isSummary() && t.firstUserHeading(t.prompt()) == t.heading {
+			whole.text = userHeading + "\n\n" + whole.text
+		}
+	}
+	out.writePart(whole)
+}
+
+func (t *turn) saysTheSame(other *turn) bool {
+	return slices.Equal(t.asks(), other.asks()) && slices.Equal(t.words(t.answer()), other.words(other.answer()))
+}

@@ -81,7 +81,12 @@ func onlyBoundaryMoved(live, head *patch.Document) bool {
 			return false
 		}
 	}
-	return answer.Len() > 0
+	if answer.Len() == 0 {
+		return false
+	}
+	// A merge may have added as many turns below it as a compaction has taken from above.
+	line, _ := align.Line(answer.Start)
+	return line < 0 || line >= lastAnswer(live).Start
 }
 
 // gainedAnswerWithoutHeading goes by the marks, which a prompt gets when its answer is written.

@@ -81,7 +81,9 @@ func (s *step) follow() {
 			return
 		}
 	}
+	old := s.Version
 	s.firstContact(s.Past.Head())
+	s.keepUnansweredAfterMerge(old)
 }
 
 // goBack takes the live text's word that the writes which it lacks are not wanted.

@@ -112,6 +112,16 @@ linters:
           list-mode: lax
           allow: [docsync/internal/process, docsync/internal/turn, docsync/ipc, docsync/patch]
           deny: [{pkg: docsync/, desc: imports point down}]
+        merge:
+          files: ["**/internal/merge/*.go", "!$test"]
+          list-mode: lax
+          allow: [docsync/internal/archive, docsync/internal/turn, docsync/patch, docsync/snapshot]
+          deny: [{pkg: docsync/, desc: imports point down}]
+        gitmerge:
+          files: ["**/internal/gitmerge/*.go", "!$test"]
+          list-mode: lax
+          allow: [docsync/internal/archive, docsync/internal/errcode, docsync/internal/fault, docsync/internal/live, docsync/internal/merge, docsync/internal/paths, docsync/internal/process, docsync/internal/workspace, docsync/gitclose, docsync/ipc, docsync/patch]
+          deny: [{pkg: docsync/, desc: imports point down}]
         edit:
           files: ["**/internal/edit/*.go", "!$test"]
           list-mode: lax
@@ -130,7 +140,7 @@ linters:
           deny:
             - {pkg: docsync/, desc: the rules know nothing of what carries them out}
         pure:
-          files: ["**/patch/*.go", "**/repair/*.go", "**/snapshot/*.go", "**/internal/turn/*.go", "!$test"]
+          files: ["**/patch/*.go", "**/repair/*.go", "**/snapshot/*.go", "**/internal/{turn,merge}/*.go", "!$test"]
           deny:
             - {pkg: os, desc: pure code has no disk}
             - {pkg: time, desc: pure code has no clock}

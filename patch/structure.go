@@ -66,7 +66,7 @@ func (r *structureReader) checkConflict(line int) *Error {
 		return nil
 	}
 	if strings.Contains(r.doc.raw(Span{line, r.doc.Len()}), "\n"+conflictEnd) {
-		return errorAt(line, errcode.BrokenMarkers, "Resolve the conflict and delete its marker lines.", "git's conflict markers are in the text")
+		return errorAt(line, errcode.BrokenMarkers, "Run `docsync resolve FILE`. If that leaves any, choose the text to keep and delete the marker lines.", "git's conflict markers are in the text")
 	}
 	r.noConflictEnd = true
 	return nil

@@ -14,7 +14,7 @@ var helpGroups = []struct {
 	{"Every day:", []string{"new", "run", "approve", "cancel", "retry", "changes", "undo", "redo", "list", "status", "show", "watch"}},
 	{"When a conversation grows:", []string{"compact", "fork"}},
 	{"Setting up:", []string{"agents", "install", "hook", "doctor", "completion"}},
-	{"When something is wrong:", []string{"recover", "repair", "log", "stop", "forget"}},
+	{"When something is wrong:", []string{"recover", "resolve", "repair", "log", "stop", "forget"}},
 	{"For scripts, agents and plugins:", []string{"preflight", "respond", "patch", "commit", "read", "diff", "check", "send", "mcp", "serve", "endpoint"}},
 }
 

@@ -36,6 +36,7 @@ func hookCommand() *cobra.Command {
 	add("install", "Add docsync to the pre-commit hook, keeping what is there", installHook)
 	add("uninstall", "Take docsync out of the pre-commit hook", uninstallHook)
 	add("pre-commit", "Repair the staged conversations; fail on a doubled prompt that remains, or on broken markers", preCommit)
+	cmd.AddCommand(mergeHookCommands()...)
 	return cmd
 }
 

@@ -13,12 +13,13 @@ import (
 )
 
 func installCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "install", Short: "Install an editor plugin", Example: "  docsync install nvim", Args: cobra.NoArgs,
+	cmd := &cobra.Command{Use: "install", Short: "Install an editor plugin, or git's merge driver", Example: "  docsync install nvim", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
 	cmd.AddCommand(&cobra.Command{Use: "nvim", Short: "Install the Neovim plugin, or replace an older copy", Example: "  docsync install nvim", Args: cobra.NoArgs,
 		Long: "Install the Neovim plugin, or replace an older copy.\n\n" +
 			"It goes to site/pack/docsync in Neovim's data folder, which XDG_DATA_HOME and NVIM_APPNAME choose. Delete that folder to uninstall it.",
 		RunE: action(installNvim)})
+	cmd.AddCommand(installGitCommand())
 	return cmd
 }
 

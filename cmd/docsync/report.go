@@ -20,6 +20,9 @@ func report(result any) error {
 		reportLog(log.Events)
 		return nil
 	}
+	if resolution, ok := result.(*ipc.ResolveResult); ok {
+		return reportResolution(resolution)
+	}
 	check, checked := result.(*ipc.CheckResult)
 	for i := 0; checked && asJSON && i < len(check.Problems); i++ {
 		check.Problems[i].Hint = hint(&check.Problems[i])

@@ -52,6 +52,7 @@ func Run(ctx context.Context, dir string, env []string) []Check {
 	if v.tree.Repo != nil {
 		v.identity(settings)
 		v.hook()
+		v.merging()
 	}
 	if readable {
 		v.agents(settings)

@@ -33,13 +33,16 @@ func (t *Tracker) notice(event watcher.Event) {
 	switch event.Kind {
 	case watcher.Ready:
 		t.Tasks.Go(t.catchUp)
+		t.offerToDriver(t.watcher.Files()...)
 	case watcher.Warning:
 		t.Journal.Event("", "watch_warning", map[string]any{"message": event.Message})
 	case watcher.Renamed:
 		t.noticeRename(event.From, event.Path)
+		t.offerToDriver(event.Path)
 	default:
 		t.touch(event.Path)
 		t.OnSave(event.Path)
+		t.offerToDriver(event.Path)
 		if event.Kind == watcher.Changed {
 			t.Tasks.Go(func() { t.offerToTurns(event.Path) })
 		}

@@ -42,6 +42,13 @@ func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 	isInNewText := insideNewText(goneFromHead, wasCommitted)
 	same(mine, theirs, func(i, j int) { m.matchedByChance[j] = isInNewText[i] })
 
+	m.newInSnapshot = map[string]bool{}
+	for i, line := range mine {
+		if goneFromHead[i] && !wasCommitted[i] && strings.TrimSpace(line) != "" {
+			m.newInSnapshot[line] = true
+		}
+	}
+
 	committed := m.committed()
 	var edits []patch.Edit
 	for _, run := range drift {
@@ -71,6 +78,9 @@ type merge struct {
 	drifted     []bool // of now: the snapshot lacks it
 
 	matchedByChance []bool // of theirs: the snapshot has it only inside a text that head lacks
+	// newInSnapshot has the snapshot's lines that were never committed in their place. Head may have one
+	// elsewhere: a prompt that was committed below a response, which a retry has since taken out.
+	newInSnapshot map[string]bool
 }
 
 // insideNewText marks the lines of the snapshot that were never committed, and stand between two that head lacks.
@@ -128,7 +138,8 @@ func (m merge) committed() []string {
 	for _, run := range patch.Diff(m.theirs, m.now) {
 		var changedSince strings.Builder
 		for i := run.Old.Start; i < run.Old.End; i++ {
-			if m.addedInHead[i] && !m.inBefore[i] && !isBoundary(m.head, i) {
+			isOnlyInHead := m.addedInHead[i] && !m.newInSnapshot[m.theirs[i]]
+			if isOnlyInHead && !m.inBefore[i] && !isBoundary(m.head, i) {
 				changedSince.WriteString(m.head.Line(i) + "\n")
 			}
 		}

@@ -34,3 +34,17 @@ func TestACommitDuringATurnStaysWhole(t *testing.T) {
 		}
 	}
 }
+
+// The person commits a prompt below a response, a retry takes that response out, and the next turn answers the prompt.
+func TestMergeDoesNotDoubleAPromptThatWasCommittedBelowAnEarlierResponse(t *testing.T) {
+	document := func(exchange string) *patch.Document {
+		return patch.Parse("<!-- agent:exchange -->\n" + exchange + "<!-- /agent:exchange -->\n")
+	}
+	const response = "\n### Re: topic\n\nBecause.\n\n_byline_\n"
+	before, head := document("Why?\n"+response), document("Why?\n"+response+"And how?\n")
+	answered := document("Why?\nAnd how?\n" + response)
+	live := document("Why?\nAnd how?\n" + response + "Half a sent\n")
+	if got := snapshot.Restore(answered, nil, false).Merge(before, head, live); got.Text() != answered.Text() {
+		t.Errorf("the commit is\n%s", got.Text())
+	}
+}

@@ -44,17 +44,20 @@ func (s *step) openEntry(e Preflight, live repair.Repaired, list unsent) {
 }
 
 // subjectOfLines returns a turn on just these lines. It is false if they cannot be parted
-// from the rest, or if the answer would go below an equal line that is not theirs.
+// from the rest, or if an equal line of a draft above them would get their mark, and perhaps their answer.
 func (v Version) subjectOfLines(lines unsent, live repair.Repaired) (subject, bool) {
 	takes, drops := lines.selector()
 	about, ok := v.partOf(v.Snapshot.Baseline(live, v.Asked), takes, drops, false)
 	about.restIsQueuedOrLater = true
-	if !ok || len(about.Prompts) == 0 {
-		return about, ok
+	if !ok {
+		return about, false
 	}
-	last := linesOfPrompt(promptsOf(about.Baseline)[len(about.Prompts)-1]).End - 1
-	at, _ := patch.Align(about.Draft.Document(), live.Document()).Line(last)
-	return about, at == lines.lastPrompt()
+	align := patch.Align(about.Draft.Document(), live.Document())
+	isTakenForAnother := func(line int) bool {
+		at, kept := align.Line(line)
+		return kept && !takes(at)
+	}
+	return about, !slices.ContainsFunc(about.Draft.Unanswered(), isTakenForAnother)
 }
 
 // aheadOfQueue narrows a turn that is about everything. It leaves it as it is if the queue cannot be parted from the rest.

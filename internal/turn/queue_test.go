@@ -50,6 +50,9 @@ func TestWhatAnEntryTakes(t *testing.T) {
 			beforeKey: func(d *desk) { d.edit("Idle.", "Baking."); d.ask("Why?") },
 			afterKey:  func(d *desk) { d.edit("Baking.", "Baking a") },
 			prompts:   []string{"Why?"}, has: []string{"Idle."}, lacks: []string{"Baking"}},
+		"a reply on an answer's line": {
+			beforeKey: func(d *desk) { d.edit("Fan.", "Fan. Why not gas?") },
+			prompts:   []string{"Why not gas?"}, has: []string{"Fan.", "Fan. Why not gas?"}},
 		"a deletion alone": {beforeKey: func(d *desk) { d.edit("Idle.\n", "") }, lacks: []string{"Idle."}},
 		"a new component": {
 			beforeKey: func(d *desk) {
@@ -117,6 +120,31 @@ func TestWhatMakesAQueuedPromptADraftAgain(t *testing.T) {
 				t.Errorf("a turn opens on %v in\n%s", fx.Change.Prompts, d.file.Text())
 			}
 		})
+	}
+}
+
+func TestAnEntryBelowTheClosingMarkerIsAnsweredBelowItself(t *testing.T) {
+	d := streamingDesk(t)
+	d.edit("<!-- /agent:exchange -->\n", "<!-- /agent:exchange -->\nWhy?\n")
+	d.enqueue("entry")
+	d.finishTurn()
+	d.must(Preflight{ID: "entry", Role: FromQueue})
+	d.finishTurn()
+	if !d.contains("❯ Why?\n\n### Re:") {
+		t.Error(d.file.Text())
+	}
+}
+
+func TestAnEntryIsNotTakenForTheDraftAboveIt(t *testing.T) {
+	d := streamingDesk(t)
+	d.ask("go\nslowly")
+	d.enqueue("first")
+	d.ask("\ngo")
+	d.enqueue("second")
+	d.edit("slowly", "slow")
+	d.finishTurn()
+	if fx := d.must(Preflight{ID: "second", Role: FromQueue}); fx.Opened != "" || !d.turns["second"].WasUnqueued() {
+		t.Error("its answer would go into the middle of the draft")
 	}
 }
 

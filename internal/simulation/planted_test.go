@@ -158,6 +158,28 @@ var plantedBugs = []struct {
 			c.event = turn.Settle{}
 		}
 	})},
+	{"a queued run takes what was typed after the key", "at the key there was", before(func(c *call) {
+		if e, ok := c.event.(turn.Enqueue); ok {
+			e.Pin = nil
+			c.event = e
+		}
+	})},
+	{"a run takes what was typed after the key", "at the key there was", before(func(c *call) {
+		if e, ok := c.event.(turn.Preflight); ok {
+			e.Pin = nil
+			c.event = e
+		}
+	})},
+	{"an edited prompt stays queued", "an edited prompt stays in the queue", after(func(c call, a *answer) {
+		if is[turn.Observe](c) && c.state.Queue.Len() > a.state.Queue.Len() {
+			a.state.Queue, a.fx.Turns = c.state.Queue, nil
+		}
+	})},
+	{"the queue goes on after a failure", "the queue is paused: false", after(func(c call, a *answer) {
+		if is[turn.Cut](c) {
+			a.state.Queue.Paused = ""
+		}
+	})},
 	{"the rules panic", "taking a step", before(func(c *call) {
 		if is[turn.Repair](*c) {
 			panic("planted")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"docsync/internal/errcode"
 	"docsync/internal/turn"
 	"docsync/patch"
 )
@@ -32,8 +33,6 @@ type entry struct {
 // pinNumber is that of every pin. Its address, which the trace shows, is the same each time that a seed is played.
 var pinNumber = 1
 
-func init() { stories = append(stories, newRush) }
-
 func newRush(w *world) story { return &rush{world: w, sent: map[int]bool{}, answered: map[int]bool{}} }
 
 func (r *rush) play() {
@@ -54,6 +53,7 @@ func (r *rush) play() {
 			action{2, r.changeMind},
 			action{1, r.breakOff},
 			action{1, r.rename},
+			action{1, r.commitByHand},
 		)
 		r.compareQueues()
 	}
@@ -77,9 +77,13 @@ func (r *rush) mayCrash() bool { return false } // breakOff plays that
 func (r *rush) interfere()     { r.typePrompt() }
 func (r *rush) meanwhile()     { r.doOneOf(action{3, r.typePrompt}, action{1, func() { r.inspect() }}) }
 
-// insist gives an event that nothing stands in the way of.
+// insist gives an event that nothing stands in the way of, but a write whose outcome the person has to settle.
 func (r *rush) insist(event turn.Event) turn.Effects {
 	reply := r.give(event)
+	for e := reply.Hold; e != nil && e.Code == errcode.OutcomeUnknown; e = reply.Hold {
+		r.give(turn.Settle{Write: e.Key, Landed: r.landed[e.Key]})
+		reply = r.give(turn.Advance{})
+	}
 	if e := reply.obstacle(); e != nil {
 		r.fail("%s does not go through: %s", nameOf(event), e.Message)
 	}
@@ -196,7 +200,7 @@ func (r *rush) progress() {
 
 // open sees that a turn is about just these lines.
 func (r *rush) open(event turn.Preflight, lines text) {
-	event.Child = true
+	event.Child, event.Author = true, authorOf(true)
 	fx := r.insist(event)
 	if fx.Opened == "" && event.Role == turn.FromQueue && r.followsItsTwin(lines) {
 		return // Its answer could have gone below the twin, so it is a draft again.
@@ -234,10 +238,11 @@ func (r *rush) followsItsTwin(lines text) bool {
 func (r *rush) speak() {
 	piece := r.rest[0]
 	r.rest = r.rest[1:]
-	r.insist(piece)
 	if !piece.Final {
+		r.insist(piece)
 		return
 	}
+	r.finish(piece)
 	heading := r.live.find("said first "+piece.Turn) - 2
 	last := r.indexOf(r.asked[len(r.asked)-1])
 	if heading < last || r.atTheEnd && len(r.unanswered(r.live[last+1:heading])) > 0 {
@@ -247,6 +252,18 @@ func (r *rush) speak() {
 		r.answered[l.id] = true
 	}
 	r.asked, r.running = nil, false
+}
+
+// finish ends a response, whose byline must name the file that its own turn changed, and no other turn's.
+func (r *rush) finish(last turn.Respond) {
+	for _, id := range []string{last.Turn, "an earlier turn"} {
+		r.insist(turn.CodeChanged{Turn: id, Document: r.name, ByAgent: []turn.ChangedFile{{Path: id + ".go"}}, Total: 1})
+	}
+	r.insist(last)
+	namesItsFile := func(l line) bool { return strings.Contains(l.text, "`"+last.Turn+".go`") }
+	if !slices.ContainsFunc(r.live[r.live.find("said "+last.Turn):], namesItsFile) {
+		r.fail("the byline does not name the turn's file")
+	}
 }
 
 // changeMind takes a prompt out of the queue, by an edit or by Ctrl-C.
@@ -303,12 +320,12 @@ func (r *rush) land(w *turn.Write) {
 	}
 }
 
-// admit sees that a commit has no line which no turn has been about.
+// admit sees that a commit has no line which no turn has been about, unless the person has committed it.
 func (r *rush) admit(c *turn.Commit) text {
-	committed := census(c.Text.Text())
+	committed, inHead := census(c.Text.Text()), r.head().census()
 	for _, l := range r.live {
-		if said := words(l.text); isTyped(said) && !r.sent[l.id] && committed[said] > 0 {
-			r.fail("%q is committed, and has not been sent", said)
+		if said := words(l.text); isTyped(said) && !r.sent[l.id] && committed[said] != inHead[said] {
+			r.fail("%q has not been sent; in HEAD: %d, in the commit: %d", said, inHead[said], committed[said])
 		}
 	}
 	return r.newText(c.Text.Text(), machine)

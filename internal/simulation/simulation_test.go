@@ -28,7 +28,7 @@ var (
 	seed  = flag.Int("seed", 0, "replay this seed alone")
 )
 
-var stories = []func(*world) story{newDialogue, newScramble, newSaga}
+var stories = []func(*world) story{newDialogue, newScramble, newSaga, newRush}
 
 // simulate plays a seed's stories until one fails, and returns their worlds.
 func simulate(seed int, r rules) (worlds []*world, failed *world) {
@@ -102,6 +102,8 @@ var outcomes = []string{
 	"Respond during a git read", "Patch during a git read", "Cancel during a git read", "Accept during a git read",
 	"a crash during a write", "a crash after a step is stored", "a crash while git runs", "a crash after a commit",
 	"the daemon dies, and the agent with it", "the store fails", "git fails to read",
+	"a turn opens from the queue: true", "a queued prompt is edited", "a run interrupts, with prompts queued: true",
+	"the log says queue_paused", "the log says queue_resumed",
 }
 
 // eventTypes names the types that implement [turn.Event]. It reads the package, so that a new event cannot be left out.

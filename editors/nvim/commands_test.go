@@ -14,7 +14,7 @@ func TestNewThenTypeThenRun(t *testing.T) {
 	p := newProject(t, start)
 	e := p.editor("", "let $AGENT = $HOME")
 	const name = "my 100% #1|notes.md"
-	e.keys(":Docsync new " + name + "<CR>iWhy?<F5>")
+	e.keys(":Docsync new " + name + "<CR>Why?<F5>")
 	p.answer(e, "Because.\n")
 	if text := p.run("git", "show", "HEAD:"+name); !strings.Contains(text, "append -->\n❯ Why?\n") && !strings.Contains(text, "\n\n❯ Why?\n") {
 		t.Fatal(text)

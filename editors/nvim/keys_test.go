@@ -16,9 +16,9 @@ func TestDefaultKeysHideNoMappingOfThePersons(t *testing.T) {
 }
 
 func TestDefaultKeysAndFoldsCanBeTurnedOff(t *testing.T) {
-	e := newProject(t, strings.Replace(start, "Why?\n", "", 1)).open("let g:docsync_keys = 0 | let g:docsync_folds = v:false")
+	e := newProject(t, strings.Replace(start, "Why?\n", "", 1)).open("let g:docsync_keys = 0 | let g:docsync_folds = v:false | let g:docsync_window = 0")
 	e.sees("send it with <F5>")
-	e.expect(`vim.fn.maparg("<M-CR>", "i"), vim.fn.maparg("]g", "n"), vim.wo.foldmethod`, "  manual")
+	e.expect(`vim.fn.maparg("<M-CR>", "i"), vim.fn.maparg("]g", "n"), vim.wo.foldmethod, vim.wo.linebreak`, "  manual false")
 }
 
 func TestFoldsStayWithTheConversation(t *testing.T) {
@@ -30,6 +30,17 @@ func TestFoldsStayWithTheConversation(t *testing.T) {
 	e.expect("vim.wo.foldmethod", "expr")
 	e.keys(":Docsync detach<CR>")
 	e.expect("vim.wo.foldmethod, #vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, {})", "manual 0")
+}
+
+func TestOnlyNeovimsOwnStatusLineIsReplaced(t *testing.T) {
+	e := newProject(t, start).open("set statusline&")
+	e.sees("docsync: ready")
+	e.expect("vim.wo.linebreak", "true")
+	e.keys(":silent edit code.go<CR>")
+	e.expect("vim.wo.linebreak, vim.wo.statusline == vim.go.statusline", "false true")
+	e.keys("<C-^>:setlocal nolinebreak | setglobal statusline=mine<CR>GA.")
+	e.until(`vim.wo.statusline == "mine"`)
+	e.expect("vim.wo.linebreak", "false")
 }
 
 func TestAWindowWithoutTheFocusFollowsTheStream(t *testing.T) {

@@ -52,6 +52,7 @@ func TestUndoLeavesUnsavedTextAlone(t *testing.T) {
 	p, e := afterEdits(t)
 	e.keys(`:silent edit b\ 100\%.txt<CR>A mine<Esc>:Docsync undo %<CR>`)
 	e.notices("under your unsaved text: b 100%.txt")
+	e.sees(":Docsync redo")
 	e.expect(`vim.fn.getline(1, "$")`, "[one mine 2]")
 	same(t, "git status", p.run("git", "status", "--porcelain"), " D d.txt\n?? a.bin\n?? c.txt\n")
 }

@@ -13,7 +13,7 @@ import (
 	"docsync/internal/testing/races"
 )
 
-// The person's only setting is the status line from the manual.
+// The person has no settings.
 func TestScenarios(t *testing.T) {
 	t.Parallel()
 	scenarios.Suite{
@@ -22,7 +22,7 @@ func TestScenarios(t *testing.T) {
 		Start: func(t *testing.T, place *scenarios.Place) scenarios.Driver {
 			place.Provide(t, "nvim")
 			place.Run(t, "docsync", "install", "nvim")
-			e := startEditor(t, place.Command("nvim", "--embed", "-n", "-i", "NONE", "--cmd", statusLine))
+			e := startEditor(t, place.Command("nvim", "--embed", "-n", "-i", "NONE"))
 			e.lua(`said = {}
 				local show = require("docsync.show")
 				for _, name in ipairs({ "say", "notice" }) do
@@ -166,7 +166,9 @@ func (d driver) Screen() (string, error) {
 	return strings.NewReplacer("↪", "", "│", "").Replace(screen), err
 }
 
-func (d driver) Status() (string, error) { return d.ask(`return require("docsync").status()`) }
+func (d driver) Status() (string, error) {
+	return d.ask(`return vim.api.nvim_eval_statusline(vim.wo.statusline, {}).str`)
+}
 
 func (d driver) Messages() ([]string, error) { return d.list("return said") }
 

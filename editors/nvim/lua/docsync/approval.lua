@@ -100,7 +100,7 @@ function M.approve(document, params, words)
   if opened then
     pcall(api.nvim_buf_delete, opened.buf, { force = true })
   end
-  local buf = choice.ask(headline(document) .. "\n\n" .. request.detail, answers)
+  local buf = choice.ask(headline(document) .. "\n\n" .. request.detail, answers, true)
   if request.detail:find("\n@@ ") then
     vim.bo[buf].syntax = "diff"
   end

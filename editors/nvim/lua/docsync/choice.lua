@@ -11,9 +11,7 @@ local ANSWERS_IN_VIEW = 5
 local WINDOW = {
   wrap = true,
   smoothscroll = true, -- one line may be longer than the window
-  linebreak = false,
   breakindent = false,
-  showbreak = "↪",
   list = false,
   spell = false,
   number = false,
@@ -26,6 +24,9 @@ local WINDOW = {
   statusline = " ",
   winbar = " Tab: next answer   Enter: choose   q: close%=%{line('w$') < line('$') ? 'more below ↓ ' : ''}",
 }
+
+local PROSE = { linebreak = true, showbreak = "NONE" }
+local VERBATIM = { linebreak = false, showbreak = "↪" } -- each space that shows is in the text, and each line end
 
 ---@class docsync.Answer
 ---@field label string
@@ -48,8 +49,9 @@ end
 
 ---@param question string
 ---@param answers docsync.Answer[]
+---@param verbatim? boolean the question has a command or code in it
 ---@return integer buf the split's; deleting it takes the question back
-function M.ask(question, answers)
+function M.ask(question, answers, verbatim)
   local lines = show.lines(question)
   table.insert(lines, "")
   local above = #lines
@@ -59,7 +61,7 @@ function M.ask(question, answers)
   local go_back = way_back()
   local buf = show.split(lines, "docsync-choice")
   local win = api.nvim_get_current_win()
-  for name, value in pairs(WINDOW) do
+  for name, value in pairs(vim.tbl_extend("error", WINDOW, verbatim and VERBATIM or PROSE)) do
     api.nvim_set_option_value(name, value, { win = win, scope = "local" })
   end
   api.nvim_win_set_height(win, api.nvim_win_text_height(win, {}).all + 1) -- and the bar

@@ -12,6 +12,7 @@ local M = {}
 
 ---Opens a conversation, with the cursor on its prompt line.
 ---@param file string
+---@return boolean? opened
 local function open(file)
   local opened, why = pcall(vim.cmd.edit, { args = { file }, magic = { file = false, bar = false }, mods = { silent = true } })
   if not opened then
@@ -21,6 +22,7 @@ local function open(file)
   if document then
     target.touch(document.buf)
     cursor.prompt(document)
+    return true
   elseif err then
     show.problem(err, file)
   end
@@ -66,8 +68,9 @@ function M.new(params, words)
   local err, made = program.fetch({ "new", path, params.adopt and "--adopt" or nil })
   if err then
     return show.problem(err, path)
+  elseif open(made.file) then
+    vim.cmd.startinsert()
   end
-  open(made.file)
 end
 
 ---@param document docsync.Attachment

@@ -89,7 +89,7 @@ function M.step(document, count)
   end
   local stop = count > 0 and ahead[math.min(count, #ahead)] or ahead[math.max(1, #ahead + count + 1)]
   api.nvim_win_set_cursor(0, { stop, 0 })
-  if stop ~= stops[#stops] then
+  if stop ~= stops[#stops] and vim.fn.foldclosed(stop) == -1 then
     vim.fn.winrestview({ topline = stop }) -- the answer is what they came to read
   end
   edit.restart_insert()

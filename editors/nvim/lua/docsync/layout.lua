@@ -2,6 +2,7 @@
 local folds = require("docsync.folds")
 local moment = require("docsync.moment")
 local paint = require("docsync.paint")
+local window = require("docsync.window")
 
 local M = {}
 
@@ -51,6 +52,7 @@ function Keeper:ask(callback)
     end
     if not err and layout.seq == document:seq() and not self.timer:is_closing() then
       paint.draw(document, layout)
+      window.dress(document.buf)
       folds.draw(document.buf, layout.turns, document.status.agent ~= nil or document.status.state == "captured")
     end
     callback(err, layout)
@@ -94,6 +96,7 @@ function Keeper:stop()
   self.timer:close()
   paint.clear(self.document.buf)
   folds.clear(self.document.buf)
+  window.undress(self.document.buf)
 end
 
 return M

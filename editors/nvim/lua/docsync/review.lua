@@ -61,7 +61,7 @@ end
 local function open_earlier()
   local buf = show.scratch({})
   local win = api.nvim_open_win(buf, false, { split = "left" })
-  vim.wo[win][0].winbar = "Before the turn"
+  pcall(api.nvim_buf_set_name, buf, "docsync://before the turn") -- the person may have kept an earlier one open
   vim.wo[win].winfixbuf = true -- so that the quickfix list opens files in the other window
   vim.keymap.set("n", "q", M.close, { buffer = buf, nowait = true })
   return win

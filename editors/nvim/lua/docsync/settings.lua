@@ -1,7 +1,7 @@
 local M = {}
 
 ---Reports whether vim.g.docsync_NAME is on, as each is by default. Vim script turns one off with 0.
----@param name "keys"|"folds"|"complete"
+---@param name "keys"|"folds"|"window"|"complete"
 ---@return boolean
 function M.is_on(name)
   local value = vim.g["docsync_" .. name]

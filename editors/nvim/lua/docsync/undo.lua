@@ -39,7 +39,7 @@ local function request(document, method, params)
     if #unsaved > 0 then
       show.notice("these have changed on disk, under your unsaved text: " .. table.concat(unsaved, ", ") .. "\n:edit! loads such a file.")
     end
-    show.say(result.message)
+    show.say((result.message:gsub("`docsync redo`.*", ":Docsync redo brings it back")))
   end)
 end
 

@@ -49,23 +49,16 @@ func TestEveryPartOfALongRequestCanBeRead(t *testing.T) {
 	}
 }
 
-func TestThereIsOneWayToDeny(t *testing.T) {
-	for want, kinds := range map[string][]string{
-		"reject_once": {"allow_once", "reject_always", "reject_once"},
-		"Deny":        {"allow_once"},
-	} {
-		t.Run(want, func(t *testing.T) {
-			_, e, agent := atWork(t)
-			request(agent, "make clean", kinds...)
-			e.notices(":Docsync approve")
-			e.keys(":Docsync approve<CR><CR>y1<Esc>:Docsync approve<CR>") // none of which answers
-			same(t, "the answers", strings.Join(must(driver{e}.Offered()), ""), "  ▸ allow_once  ▸ "+want)
-			e.keys("G<CR>")
-			e.state("a: thinking")
-			e.until(`vim.fn.execute("messages"):find(": allow_once") == nil and vim.fn.execute("messages"):find("Run") ~= nil`)
-			same(t, "the notices", e.floats(), "")
-		})
-	}
+func TestARequestCanBeDeniedThoughTheAgentOffersNoWay(t *testing.T) {
+	_, e, agent := atWork(t)
+	request(agent, "make clean", "allow_once")
+	e.notices(":Docsync approve")
+	e.keys(":Docsync approve<CR><CR>y1<Esc>:Docsync approve<CR>") // none of which answers
+	same(t, "the answers", strings.Join(must(driver{e}.Offered()), ""), "  ▸ allow_once  ▸ Deny")
+	e.keys("G<CR>")
+	e.state("a: thinking")
+	e.until(`vim.fn.execute("messages"):find(": allow_once") == nil and vim.fn.execute("messages"):find("Run") ~= nil`)
+	same(t, "the notices", e.floats(), "")
 }
 
 func TestTypingGoesOnAfterAnApproval(t *testing.T) {

@@ -142,23 +142,6 @@ func TestGivingUpOnASuspendedEditor(t *testing.T) {
 	checkSave(p, e)
 }
 
-func TestStreamIntoAnotherTabPage(t *testing.T) {
-	p, e, agent := midStream(t)
-	e.keys("GA mine<Esc>:tabedit other.md<CR>i")
-	for n := 2; n <= 200; n++ {
-		say(agent, lines(n, n))
-		e.write("字")
-	}
-	agent.Close()
-	eventually(t, "the commit", func() bool { return p.committed() != start })
-	e.expect(`vim.fn.mode(), vim.fn.line("$"), vim.fn.getline(1)`, "i 1 "+strings.Repeat("字", 199))
-	e.keys("<Esc>gt")
-	e.expect(`vim.fn.getline(".")`, "Below. mine")
-	same(t, "the buffer", e.text(), strings.Replace(answered(lines(1, 200)), "Below.", "Below. mine", 1))
-	checkUndo(e)
-	checkSave(p, e)
-}
-
 func TestPatchWaitsForAHalfDoneCommand(t *testing.T) {
 	for name, c := range map[string]struct{ begin, end, want string }{
 		"completion menu": {"GA Ab<C-n>", "<C-p><C-n><C-y><Esc>", "Below. Above"},

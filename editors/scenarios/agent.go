@@ -116,7 +116,7 @@ func (t *turn) finish(text string) {
 	t.stop("end_turn")
 }
 
-// The labels of a request's options. Their ids are "yes" and "no".
+// The labels of the options that a request should offer. Their ids are "yes" and "no".
 const (
 	allow  = "Go ahead"
 	reject = "Rather not"
@@ -124,11 +124,17 @@ const (
 
 // request asks for permission to run a command.
 func (t *turn) request(title, command string) {
-	t.send(object{"id": title, "method": "session/request_permission", "params": object{
+	t.requestCall(object{"toolCallId": title, "title": title, "kind": "execute", "rawInput": object{"command": command}})
+}
+
+// requestCall asks for permission for a tool call, with two ways to deny it.
+func (t *turn) requestCall(call object) {
+	t.send(object{"id": call["toolCallId"], "method": "session/request_permission", "params": object{
 		"sessionId": "s",
-		"toolCall":  object{"toolCallId": title, "title": title, "kind": "execute", "rawInput": object{"command": command}},
+		"toolCall":  call,
 		"options": []object{
 			{"optionId": "yes", "name": allow, "kind": "allow_once"},
+			{"optionId": "never", "name": "Never", "kind": "reject_always"},
 			{"optionId": "no", "name": reject, "kind": "reject_once"},
 		},
 	}})

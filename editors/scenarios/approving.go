@@ -14,6 +14,7 @@ import (
 var approving = []scenario{
 	{"allow", func(s *scene) { theWholeCommandShowsWhileChoosing(s, allow, "yes") }},
 	{"deny", func(s *scene) { theWholeCommandShowsWhileChoosing(s, reject, "no") }},
+	{"diff", theWholeDiffShowsWhileChoosing},
 	{"stray-keys", typingGrantsNothing},
 	{"answered-elsewhere", aRequestThatIsAnsweredElsewhereGoes},
 	{"request-not-showing", aRequestOfAHiddenConversationIsAnnounced},
@@ -52,6 +53,27 @@ func theWholeCommandShowsWhileChoosing(s *scene, label, option string) {
 	s.choose(label)
 	s.chosen(agent, option)
 	s.noLongerSees("rm -rf build")
+	agent.finish(heading + "Done.\n")
+	s.committed("Done.")
+}
+
+func theWholeDiffShowsWhileChoosing(s *scene) {
+	long := strings.Repeat("very ", 40) + "long"
+	path := s.put("src/requested.txt", source)
+	s.begin(asked)
+	agent := s.run()
+	agent.requestCall(object{
+		"toolCallId": "edit", "title": requestTitle, "kind": "edit",
+		"content": []object{{"type": "diff", "path": path, "oldText": source, "newText": strings.Replace(source, "bravo", long, 1)}},
+	})
+	s.sees(requestTitle)
+	s.do(Approve)
+	s.offered(allow)
+	for _, text := range []string{"requested.txt", "bravo", long} {
+		s.sees(text)
+	}
+	s.choose(reject)
+	s.chosen(agent, "no")
 	agent.finish(heading + "Done.\n")
 	s.committed("Done.")
 }

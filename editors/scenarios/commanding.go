@@ -6,6 +6,7 @@ package scenarios
 var commanding = []scenario{
 	{"new", aNewConversationIsReadyForTyping},
 	{"cancel", cancelLeavesThePromptUnanswered},
+	{"failure", aFailureIsToldInTheAgentsWords},
 	{"retry", retryReplacesTheAnswer},
 }
 
@@ -22,6 +23,15 @@ func cancelLeavesThePromptUnanswered(s *scene) {
 	s.begin(asked)
 	s.run()
 	s.do(Cancel)
+	s.rests()
+	s.becomes(asked)
+}
+
+func aFailureIsToldInTheAgentsWords(s *scene) {
+	s.begin(asked)
+	agent := s.run()
+	agent.send(object{"id": agent.id, "error": object{"code": -32603, "message": "Out of biscuits"}})
+	s.sees("Out of biscuits")
 	s.rests()
 	s.becomes(asked)
 }

@@ -372,13 +372,25 @@ func TestCommitCheckSeesBothFiles(t *testing.T) {
 	r := withTurns(t, 2, "")
 	r.Configure(`commit_check = ["sh", "-c", "echo $DOCSYNC_PATH >>~/checked; ! grep 'Answer 1'"]`)
 	r.WantFailure(r.Try("compact", keeping(1)), "commit_check_failed", archive, "do not compact again")
-	r.WantCount(r.Noted("checked"), "doc.md\n"+archive, strings.Count(r.Noted("checked"), "doc.md"))
+	if checked := r.Noted("checked"); !strings.HasPrefix(checked, "doc.md\n"+archive) {
+		t.Fatal(checked)
+	}
 	wantSplit(r, inGit(r, "HEAD"), 0, 2)
 	r.WantFailure(r.Try("compact", keeping(0)), "commit_check_failed")
 	r.Write(archive, strings.Replace(r.Read(archive), answer(1), "Redacted.", 1))
 	r.Must("commit", rig.Doc)
 	r.WantCount(r.Git("status", "--porcelain"), "\n", 0)
 	r.WantCount(r.Read(archive), answer(1), 0)
+}
+
+func TestACommitHasTheTurnsThoughTheArchiveIsGone(t *testing.T) {
+	r := withTurns(t, 2, "")
+	r.Configure(`commit_check = ["false"]`)
+	r.WantFailure(r.Try("compact", keeping(1)), "commit_check_failed")
+	r.Check(os.Remove(r.Path(archive)))
+	r.Configure(`commit_check = ["true"]`)
+	r.Must("commit", rig.Doc)
+	wantSplit(r, inGit(r, "HEAD"), 1, 2)
 }
 
 func TestWhereCommitsGoElsewhere(t *testing.T) {

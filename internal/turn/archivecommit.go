@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"cmp"
 	"strings"
 
 	"docsync/internal/archive"
@@ -49,8 +50,11 @@ func (c *Commit) ArchiveText(committed string) string {
 		}
 		return rest
 	}
-	if file == "" {
-		return committed
+	if file == "" { // It is deleted, or halfway through a save. The commit must not lose the turns by that.
+		if archive.Has(committed, a.appended()) {
+			return committed
+		}
+		return archive.Append(cmp.Or(committed, archive.Header(sessionOf(c.Text))), a.appended())
 	}
 	onlyGrew := 0 < a.Length && a.Length <= len(file) && digestOf(file[:a.Length]) == a.Was
 	if committed == "" || !onlyGrew || c.Target == Ref {

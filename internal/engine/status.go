@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"docsync/internal/archive"
 	"docsync/internal/list"
 	"docsync/internal/request"
 	"docsync/internal/turn"
@@ -131,7 +130,7 @@ func (e *Engine) standing(r *request.Request) (ipc.Status, turn.Live, error) {
 		status.Waiting = report.Err
 	}
 	isConversation := status.Conversation || live.Doc == nil && e.hasSession(r.Path)
-	if isConversation && !archive.IsName(r.Path) {
+	if isConversation {
 		status.Attention = list.Attention(status, *r.Doc.State(), report.Change, live.Doc)
 	}
 	return status, live, nil

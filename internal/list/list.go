@@ -15,7 +15,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"docsync/internal/archive"
 	"docsync/internal/request"
 	"docsync/internal/store"
 	"docsync/internal/task"
@@ -131,7 +130,6 @@ func (s *survey) files() (map[string]stamp, error) {
 			files[name], _ = stampOf(s.Desk.Tree.Path(name))
 		}
 	}
-	maps.DeleteFunc(files, func(name string, _ stamp) bool { return archive.IsName(name) })
 	return files, nil
 }
 

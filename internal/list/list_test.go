@@ -70,7 +70,7 @@ func TestThoseThatNeedThePersonComeFirst(t *testing.T) {
 	r.Turn("answered.md", "Because.")
 	r.Write("empty.md", conversation("empty", ""))
 	r.Write("README.md", "# No conversation\n")
-	r.Write("answered.archive.md", conversation("archive", answered))
+	r.Write("answered.archive.md", "<!-- docsync:archive answered.md -->\n\n"+answered)
 	r.Check(os.Symlink("answered.md", r.Path("link.md")))
 	for n, name := range []string{"typed.md", "open.md", "answered.md", "empty.md", "stale.md", "failed.md"} {
 		r.Check(os.Chtimes(r.Path(name), time.Time{}, time.Date(2020, 1, 20-n, 0, 0, 0, 0, time.UTC)))
@@ -189,6 +189,8 @@ func TestACompactedConversationIsListedWithoutItsArchive(t *testing.T) {
 	r.Must("compact", ipc.Params{Summary: "It went well."})
 	r.WantCount(r.Read("doc.archive.md"), "Answer 0.", 1)
 	want(r, "doc.md answered")
+	r.Write("mail.archive.md", conversation("only-its-name", answered))
+	want(r, "doc.md answered", "mail.archive.md answered")
 }
 
 func TestAFreshClone(t *testing.T) {

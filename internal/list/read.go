@@ -3,6 +3,7 @@ package list
 import (
 	"time"
 
+	"docsync/internal/archive"
 	"docsync/internal/turn"
 	"docsync/internal/workspace"
 	"docsync/ipc"
@@ -15,6 +16,9 @@ func (s *survey) read(name string, file stamp) entry {
 	e := entry{file: file, stored: stored, updated: time.Unix(0, file.modified)}
 	const storePrecision = 2 * time.Millisecond
 	e.fleeting = !file.isSettledAt(s.began) || s.began.Sub(stored.Updated).Abs() < storePrecision
+	if isArchive := archive.IsName(name) && !s.Desk.Tree.IsConversationIn(s.Store, name); isArchive {
+		return e
+	}
 	if s.inUse[name] || stored.Waits {
 		return s.load(name, e)
 	}

@@ -1,6 +1,9 @@
 package agent
 
-import "strings"
+import (
+	"errors"
+	"strings"
+)
 
 const summaryRules = `You are summarizing a conversation between a person and an AI agent, which the program docsync keeps in a Markdown document.
 
@@ -19,4 +22,15 @@ func (b Brief) summaryPrompt(knowsRules bool) string {
 	}
 	section(&out, "The turns:", "markdown", b.Document)
 	return out.String()
+}
+
+// AsSummaryFailure rewords the failure of a run that was to write a summary, which has no prompt and is no turn.
+func AsSummaryFailure(err error) error {
+	failure, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	reworded := *failure
+	reworded.Hint = strings.NewReplacer(runAgain, "Try again.", "run the turn again", "try again").Replace(failure.Hint)
+	return &reworded
 }

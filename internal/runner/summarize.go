@@ -49,7 +49,7 @@ func (r *Runner) Summarize(req *request.Request, turns string) (summary string, 
 		result.Alive.End()
 	}
 	if err != nil {
-		return "", nil, err
+		return "", nil, agent.AsSummaryFailure(err)
 	}
 	if summary = summaryIn(text.String()); summary == "" {
 		return "", nil, ipc.Errorf(errcode.EmptyResponse, "Try again.", "the agent wrote no text")

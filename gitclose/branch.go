@@ -36,6 +36,12 @@ func (r *Repository) inProgress(trace, command string) error {
 	return refuse(InProgress, hint, "a git %s is under way", command)
 }
 
+// CheckNoOperation returns a [Refusal] with the reason [InProgress] while a merge, a rebase or the like is under way.
+func (r *Repository) CheckNoOperation(ctx context.Context) error {
+	_, err := r.branch(ctx)
+	return err
+}
+
 // branch returns the ref that HEAD names, or "" if it is detached. It refuses
 // while an operation is under way.
 func (r *Repository) branch(ctx context.Context) (string, error) {

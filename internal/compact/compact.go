@@ -13,6 +13,7 @@ import (
 	"docsync/internal/request"
 	"docsync/internal/runner"
 	"docsync/internal/turn"
+	"docsync/internal/workspace"
 	"docsync/ipc"
 	"docsync/patch"
 )
@@ -63,6 +64,9 @@ func (cp *Compactor) prepare(r *request.Request, archiveName string) (job turn.C
 	if _, err := cp.Desk.Tree.Settings(r.Env); err != nil {
 		return job, nil, err
 	}
+	if err := cp.requireNoGitOperation(r); err != nil {
+		return job, nil, err
+	}
 	if err := r.Flush(); err != nil {
 		return job, nil, err
 	}
@@ -97,6 +101,19 @@ func (cp *Compactor) prepare(r *request.Request, archiveName string) (job turn.C
 	}
 	job.Summary = summary
 	return job, append(warnings, more...), r.Flush()
+}
+
+// requireNoGitOperation refuses in the middle of a merge or the like. Git cannot abort one once a file that it has staged is changed.
+func (cp *Compactor) requireNoGitOperation(r *request.Request) error {
+	if cp.Desk.Tree.Repo == nil {
+		return nil
+	}
+	if err := cp.Desk.Tree.Repo.CheckNoOperation(r.Ctx); err != nil {
+		failure := ipc.AsError(workspace.Refusal(err))
+		failure.Message = "nothing was moved: " + failure.Message
+		return failure
+	}
+	return nil
 }
 
 // write gives the document the job. The person may have gone on while the summary was

@@ -1,7 +1,6 @@
 package turn
 
 import (
-	"fmt"
 	"path"
 	"strings"
 
@@ -42,9 +41,8 @@ func (e PlanCompaction) apply(s *step) verdict {
 	}
 	version := s.withSilentEdits()
 	p := movablePrefix(version, s.Live.Doc, len(answeredTurns(version.Doc()))-e.Keep)
-	if p.turns == 0 && p.waiting > 0 {
-		return refuse(ipc.Errorf(errcode.Conflict, "Have it answered with `docsync run FILE`, then compact.",
-			"nothing was moved: what you wrote or changed at line %d is not answered yet", p.waiting))
+	if p.turns == 0 && p.hindrance != nil {
+		return refuse(ipc.Errorf(errcode.Conflict, p.hindrance.remedy, "nothing was moved: %s", p.hindrance.cause))
 	}
 	movable := p.describe(version, e.Archive)
 	if p.turns > 0 {
@@ -52,8 +50,8 @@ func (e PlanCompaction) apply(s *step) verdict {
 			return refuse(err)
 		}
 	}
-	if p.waiting > 0 {
-		movable.Warnings = []ipc.Warning{{Code: "turns_kept", Message: fmt.Sprintf("more turns stay than you asked for, since what you wrote or changed at line %d is not answered yet", p.waiting)}}
+	if p.hindrance != nil {
+		movable.Warnings = []ipc.Warning{{Code: "turns_kept", Message: "more turns stay than you asked for, since " + p.hindrance.cause}}
 	}
 	s.fx.Movable = &movable
 	return goOn

@@ -3,6 +3,7 @@ package turn
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,8 +15,21 @@ import (
 type prefix struct {
 	turns            int
 	inSnapshot, live patch.Span
-	// waiting is a line of the live text that keeps a later turn in place, counting from 1, or 0.
-	waiting int
+	// hindrance says what keeps a later turn in place. It is nil if as many move as were asked for.
+	hindrance *hindrance
+}
+
+// A hindrance to moving a turn, in words for the person.
+type hindrance struct{ cause, remedy string }
+
+// unansweredAt quotes the text, since a compaction changes the line's number.
+func unansweredAt(live *patch.Document, line int) *hindrance {
+	below := live.Visible().Lines(patch.Span{Start: min(line, live.Len()), End: live.Len()})
+	where := "at the end"
+	if words := FirstWords(strings.TrimPrefix(below, patch.Mark)); words != "" {
+		where = fmt.Sprintf("at %q", words)
+	}
+	return &hindrance{"what you wrote or changed " + where + " is not answered yet", "Have it answered with `docsync run FILE`, then compact."}
 }
 
 // movablePrefix returns the longest prefix of at most so many turns in which nothing is unanswered or unseen.
@@ -29,11 +43,14 @@ func movablePrefix(v Version, live *patch.Document, most int) (p prefix) {
 		below := live.Trim(patch.Span{Start: liveEnd, End: live.Len()}).Start
 		isReply := func(run patch.Run) bool { return run.Old.Len() == 0 && run.New.Has(below) }
 		switch {
-		case !isKnown, end > structure:
+		case !isKnown:
+			p.hindrance = &hindrance{"a prompt has no ❯, so nothing shows where the answer above it ends", "Give another --keep; 0 moves every turn."}
+		case end > structure:
+			p.hindrance = &hindrance{"a turn holds a component or the boundary", "Move that out of the turn, then compact."}
 		case end > unseen:
-			p.waiting = live.Trim(patch.Span{Start: align.Position(unseen), End: live.Len()}).Start + 1
+			p.hindrance = unansweredAt(live, live.Trim(patch.Span{Start: align.Position(unseen), End: live.Len()}).Start)
 		case slices.ContainsFunc(align.Runs(), isReply):
-			p.waiting = below + 1
+			p.hindrance = unansweredAt(live, below)
 		default:
 			p.turns, p.inSnapshot = n, patch.Span{Start: start, End: end}
 			p.live = patch.Span{Start: firstMovableLine(live), End: liveEnd}

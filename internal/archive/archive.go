@@ -91,30 +91,74 @@ func Has(archive, entries string) bool { return strings.Contains(withLF(archive)
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
-// Overlap returns how many bytes at the start of some entries are the archive's last entries already.
-// That is so when a compaction was taken back in the document alone, as by `git checkout`.
-func Overlap(archive, entries string) int {
+// An Overlap is the turns, at the start of what leaves a document, that the archive has already.
+// There are such turns when a compaction was taken back in the document alone, as by `git checkout`.
+type Overlap struct {
+	// Start and End are the bytes that need not be appended.
+	Start int `json:"start,omitempty"`
+	End   int `json:"end,omitempty"`
+	// Ahead is how many of the archive's last turns are still in the document afterwards.
+	Ahead int `json:"ahead,omitempty"`
+}
+
+// FindOverlap compares what leaves a document with the end of its archive, from the start of any compaction on.
+func FindOverlap(archive, moved string) Overlap {
 	_, old := Split(archive)
-	added := Entries(entries)
-	same := func(a, b string) bool { return withLF(a) == withLF(b) }
+	leaving := Entries(moved)
+	if len(leaving) == 0 {
+		return Overlap{}
+	}
 	// A compaction starts at the top of the archive, or with the summary that it replaced.
-	for start := range old {
-		length := min(len(old)-start, len(added))
-		startsCompaction := start == 0 || strings.HasPrefix(old[start], "### Session Summary")
-		if !startsCompaction || !slices.EqualFunc(old[start:start+length], added[:length], same) {
+	for start, first := range old {
+		startsCompaction := start == 0 || isSummary(first)
+		if !startsCompaction || !sameEntry(first, leaving[0]) {
 			continue
 		}
-		if length == len(added) {
-			return len(entries)
+		if overlap, found := overlapWith(turnsOf(old[start:]), moved); found {
+			overlap.Start = 0 // The archive has the summary too.
+			return overlap
 		}
-		offset := 0
-		for _, entry := range added[:length] {
-			offset += strings.Index(entries[offset:], entry) + len(entry)
-		}
-		return offset + strings.Index(entries[offset:], added[length])
 	}
-	return 0
+	return Overlap{}
 }
+
+// Next is for the compaction that follows the one which had this overlap. Only the turns that were ahead can be
+// in the archive: those taken since are new, however much they resemble the archive's.
+func (o Overlap) Next(archive, moved string) Overlap {
+	if o.Ahead == 0 {
+		return Overlap{}
+	}
+	_, old := Split(archive)
+	turns := turnsOf(old)
+	next, _ := overlapWith(turns[max(0, len(turns)-o.Ahead):], moved)
+	return next
+}
+
+// overlapWith matches an archive's last turns with the first that leave a document, until either run out.
+func overlapWith(archived []string, moved string) (overlap Overlap, found bool) {
+	leaving := Entries(moved)
+	offsets, at := make([]int, 0, len(leaving)+1), 0
+	for _, entry := range leaving {
+		at += strings.Index(moved[at:], entry)
+		offsets = append(offsets, at)
+		at += len(entry)
+	}
+	offsets = append(offsets, len(moved))
+	if len(leaving) > 0 && isSummary(leaving[0]) {
+		leaving, offsets = leaving[1:], offsets[1:]
+	}
+	shared := min(len(archived), len(leaving))
+	if shared == 0 || !slices.EqualFunc(archived[:shared], leaving[:shared], sameEntry) {
+		return Overlap{}, false
+	}
+	return Overlap{Start: offsets[0], End: offsets[shared], Ahead: len(archived) - shared}, true
+}
+
+func sameEntry(a, b string) bool { return withLF(a) == withLF(b) }
+
+func isSummary(entry string) bool { return strings.HasPrefix(entry, "### Session Summary") }
+
+func turnsOf(entries []string) []string { return slices.DeleteFunc(slices.Clone(entries), isSummary) }
 
 // Split takes an archive apart. Each entry is one summary or one turn, without the blank lines around
 // it. Appending the entries to the header gives the archive again, apart from those blank lines.

@@ -19,9 +19,9 @@ type Archiving struct {
 	Job     string `json:"job"`
 	Archive string `json:"archive"`
 	Turns   int    `json:"turns"`
-	// Text is what leaves the document. The archive had its first Overlap bytes already.
+	// Text is what leaves the document, and Overlap the part of it that the archive had already.
 	Text    *patch.Document `json:"-"`
-	Overlap int             `json:"overlap,omitempty"`
+	Overlap archive.Overlap `json:"overlap,omitzero"`
 	// Was is the digest of the archive before the rest was appended, and Length its length.
 	Was    string `json:"was"`
 	Length int    `json:"length"`
@@ -39,7 +39,10 @@ type Archiving struct {
 	Commit string `json:"commit,omitempty"`
 }
 
-func (a Archiving) appended() string { return a.Text.Text()[a.Overlap:] }
+func (a Archiving) appended() string {
+	moved := a.Text.Text()
+	return moved[:a.Overlap.Start] + moved[a.Overlap.End:]
+}
 
 // OwesArchive reports whether the archive has changed since the document's last commit.
 func (s State) OwesArchive() bool { return s.Archiving.Owed }
@@ -94,9 +97,10 @@ func (s *step) beginArchiving(job Job, moved, summary string) Archiving {
 	was := s.Archive(name).Text
 	a := Archiving{Job: job.Key, Archive: name, Turns: job.Compact.Moving.Turns, Text: patch.Parse(moved),
 		Was: digestOf(was), Length: len(was), Summary: digestOf(summary), Splices: s.Archiving.Splices}
-	// Turns that have been taken since the last compaction are new, however much they resemble the archive's.
-	if followsTheLast := s.Archiving.Moved && s.isCompacted(s.Live.Doc); !followsTheLast {
-		a.Overlap = archive.Overlap(was, moved)
+	if followsTheLast := s.Archiving.Moved && s.isCompacted(s.Live.Doc); followsTheLast {
+		a.Overlap = s.Archiving.Overlap.Next(was, moved)
+	} else {
+		a.Overlap = archive.FindOverlap(was, moved)
 	}
 	return a
 }
@@ -203,7 +207,7 @@ func (s *step) appendToArchive() verdict {
 	}
 	w := &ArchiveWrite{Name: a.Archive, From: file, Text: file.Text, Encoding: file.Encoding}
 	if strings.TrimSpace(file.Text) == "" {
-		w.Text, w.Encoding, a.Overlap = archive.Header(sessionOf(s.Live.Doc)), s.Encoding, 0
+		w.Text, w.Encoding, a.Overlap = archive.Header(sessionOf(s.Live.Doc)), s.Encoding, archive.Overlap{}
 	}
 	w.Text = archive.Append(w.Text, a.appended())
 	if len(w.Encoding.Encode(w.Text)) > patch.MaxDocument {

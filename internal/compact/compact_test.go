@@ -96,7 +96,7 @@ func TestWhatIsUnansweredStays(t *testing.T) {
 			r.Replace(c.old, c.new)
 			reply := r.Try("compact", keeping(0))
 			if c.moved == 0 {
-				r.WantFailure(reply, "conflict", "not answered yet")
+				r.WantFailure(reply, "conflict", `Mine.`, "not answered yet")
 			} else if isWarned := reply.Get("warnings.0.code") == "turns_kept"; reply.Get("moved") != fmt.Sprint(c.moved) || isWarned != (c.moved < 3) {
 				t.Fatal(reply)
 			}
@@ -123,11 +123,36 @@ func TestAnAnsweredReplyAndABarePromptStayWithTheirTurns(t *testing.T) {
 	wantOnce(r, r.Read("doc.md"), "- a list")
 }
 
+func TestItSaysWhyNoTurnCanMove(t *testing.T) {
+	for why, c := range map[string]struct{ old, new string }{
+		"has no ❯":          {patch.Mark + question(2), question(2)},
+		"holds a component": {answer(1), answer(1) + "\n\n<!-- agent:notes -->\n<!-- /agent:notes -->"},
+	} {
+		t.Run(why, func(t *testing.T) {
+			r := withTurns(t, 2, "")
+			r.Replace(c.old, c.new)
+			r.Git("commit", "-qam", "Edit")
+			r.WantFailure(r.Try("compact", keeping(1)), "conflict", why)
+		})
+	}
+}
+
+func TestNothingMovesDuringAMerge(t *testing.T) {
+	r := withTurns(t, 2, "")
+	r.Git("switch", "-qc", "other")
+	takeTurns(r, 3, 3)
+	r.Git("switch", "-q", "-")
+	r.Git("merge", "--no-ff", "--no-commit", "other")
+	r.WantFailure(r.Try("compact", keeping(1)), "operation_in_progress", "nothing was moved")
+	r.Git("merge", "--abort")
+	wantSettled(r, 0, 2)
+}
+
 func TestACutShortTurnStays(t *testing.T) {
 	r := withTurns(t, 1, "echo Half.; exit 1")
 	r.Ask("doc.md", "Open?")
 	r.WantFailure(r.Try("run", rig.Doc), "agent_failed")
-	r.Must("compact", keeping(0))
+	wantOnce(r, r.Must("compact", keeping(0)).Get("warnings.0.message"), `at "Open?" is not answered`)
 	r.WantCount(r.Read(archive), "Open?", 0)
 	wantOnce(r, r.Must("diff", rig.Doc).Get("prompts.0.text"), "Open?")
 }
@@ -136,7 +161,9 @@ func TestTheAgentWritesTheSummary(t *testing.T) {
 	r := withTurns(t, 2, "cat >~/prompt; echo Half.; exit 1")
 	before := r.Read("doc.md")
 	byAgent := ipc.Params{Keep: new(1), IdempotencyKey: "k"}
-	r.WantFailure(r.Try("compact", byAgent), "agent_failed", "nothing was moved")
+	failed := r.Try("compact", byAgent)
+	r.WantFailure(failed, "agent_failed", "nothing was moved")
+	r.WantCount(fmt.Sprint(failed), "unanswered", 0)
 	r.Script(`printf '### Re: summary\n<!-- patch:status -->\nPatched.\n<!-- /patch:status -->\n'`)
 	r.WantFailure(r.Try("compact", byAgent), "empty_response")
 	if r.Read("doc.md") != before || r.Read(archive) != "" {
@@ -304,6 +331,47 @@ func TestGitTakesACompactionBack(t *testing.T) {
 		r.Git("commit", "-qm", "Take it back")
 		r.Must("compact", keeping(1))
 		wantSettled(r, 2, 3)
+	})
+	t.Run("twice in the document alone, and then fewer turns move", func(t *testing.T) {
+		r := withTurns(t, 4, "")
+		r.Must("compact", keeping(2))
+		r.Must("compact", keeping(1))
+		r.Git("checkout", "HEAD~2", "--", "doc.md")
+		r.Git("commit", "-qm", "Take it back")
+		for _, keep := range []int{3, 2, 0} {
+			r.Must("compact", ipc.Params{Keep: &keep, Summary: fmt.Sprint("Summary ", keep)})
+		}
+		wantSettled(r, 4, 4)
+		wantOnce(r, r.Read(archive), "Summary 3", "Summary 2")
+	})
+}
+
+func TestTheNextCommitHasAnArchiveThatGitLacks(t *testing.T) {
+	t.Run("after a reset", func(t *testing.T) {
+		r := withTurns(t, 3, "")
+		r.Must("compact", keeping(2))
+		r.Must("compact", keeping(1))
+		r.Git("reset", "-q", "HEAD~")
+		r.Must("commit", rig.Doc)
+		wantSplit(r, inGit(r, "HEAD"), 1, 3)
+		takeTurns(r, 4, 4)
+		wantSettled(r, 2, 4)
+	})
+	t.Run("once commits are on", func(t *testing.T) {
+		r := withTurns(t, 2, "")
+		r.Configure(`commit = "off"`)
+		r.Must("compact", keeping(1))
+		r.Configure("")
+		takeTurns(r, 3, 3)
+		wantSettled(r, 1, 3)
+	})
+	t.Run("unless it was removed", func(t *testing.T) {
+		r := withTurns(t, 2, "")
+		r.Must("compact", keeping(1))
+		r.Git("reset", "-q", "HEAD~")
+		r.Check(os.Remove(r.Path(archive)))
+		takeTurns(r, 3, 3)
+		r.WantCount(r.Git("ls-tree", "HEAD"), archive, 0)
 	})
 }
 

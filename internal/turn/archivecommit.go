@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"docsync/internal/archive"
+	"docsync/patch"
 )
 
 // ArchiveCommit is the archive's part in a commit.
@@ -13,6 +14,8 @@ type ArchiveCommit struct {
 	File ArchiveFile
 
 	of Archiving
+	// isRepeat says that the compaction has been closed out before.
+	isRepeat bool
 }
 
 // archiveGoesWithSnapshot reports whether the snapshot is on the side of the last compaction that the archive has followed.
@@ -24,12 +27,29 @@ func (s *step) archiveGoesWithSnapshot() bool {
 	return !s.isCompacted(doc) && a.turnsAreIn(doc)
 }
 
-// archiveCommit returns what the snapshot's commit takes along, or nil.
-func (s *step) archiveCommit() *ArchiveCommit {
-	if !s.OwesArchive() || !s.archiveGoesWithSnapshot() {
+// archiveCommit returns what the snapshot's commit takes along, or nil. committed is the target's version of the document, or nil.
+func (s *step) archiveCommit(target Target, committed *patch.Document) *ArchiveCommit {
+	isRepeat := !s.OwesArchive()
+	if isRepeat && !s.lacksCompaction(target, committed) || !s.archiveGoesWithSnapshot() {
 		return nil
 	}
-	return &ArchiveCommit{Name: s.Archiving.Archive, File: s.Archive(s.Archiving.Archive), of: s.Archiving}
+	file := s.Archive(s.Archiving.Archive)
+	if isRepeat && file.Text == "" { // The person has removed it since.
+		return nil
+	}
+	return &ArchiveCommit{Name: s.Archiving.Archive, File: file, of: s.Archiving, isRepeat: isRepeat}
+}
+
+// lacksCompaction reports whether the place where commits go has not seen the last compaction, as after
+// `git reset`, or when commits were off. A commit of the document alone would have the turns in neither file.
+func (s *step) lacksCompaction(target Target, committed *patch.Document) bool {
+	if target == Nowhere || !s.Archiving.Moved {
+		return false
+	}
+	if committed == nil {
+		return s.RenamedFrom == ""
+	}
+	return !s.isCompacted(committed)
 }
 
 // noteArchiveCommitted is for a commit that has been made, or that was not to be made.
@@ -50,10 +70,11 @@ func (c *Commit) ArchiveText(committed string) string {
 		}
 		return rest
 	}
-	if file == "" { // It is deleted, or halfway through a save. The commit must not lose the turns by that.
-		if archive.Has(committed, a.appended()) {
-			return committed
-		}
+	isGone := file == "" // It is deleted, or halfway through a save. The commit must not lose the turns by that.
+	if (isGone || c.Archive.isRepeat) && archive.Has(committed, a.appended()) {
+		return committed
+	}
+	if isGone {
 		return archive.Append(cmp.Or(committed, archive.Header(sessionOf(c.Text))), a.appended())
 	}
 	onlyGrew := 0 < a.Length && a.Length <= len(file) && digestOf(file[:a.Length]) == a.Was

@@ -103,7 +103,7 @@ func (e Closeout) commit(s *step, live repair.Repaired) verdict {
 		Boundary: snapshot.Document().ID(),
 		Turns:    s.Owed,
 		Result:   ipc.CommitResult{Repaired: s.Repairs, SnapshotUpdated: updated, DriftBytes: snapshot.Drift(live.Document())},
-		Archive:  s.archiveCommit(),
+		Archive:  s.archiveCommit(target, committed),
 		from:     s.State,
 	}
 	if target == Branch || e.StageOnly {
@@ -113,7 +113,7 @@ func (e Closeout) commit(s *step, live repair.Repaired) verdict {
 		return refuse(ipc.Errorf(errcode.BrokenMarkers, "Commit the file yourself, or run the next turn.",
 			"an edit that was committed during the turn cannot be kept without breaking the markers"))
 	}
-	hasChanged := s.Dirty || len(s.Owed) > 0 || c.Archive != nil
+	hasChanged := s.Dirty || len(s.Owed) > 0 || c.Archive != nil && s.OwesArchive()
 	isDue := hasChanged || c.New || s.RenamedFrom != ""
 	if isDue && reachesGit {
 		s.fx.Commit = c

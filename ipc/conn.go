@@ -91,20 +91,33 @@ func (c *Conn) Close() error {
 // Call sends a request and decodes its result, if result is not nil. An error from the peer is an [*Error].
 // After [ErrClosed] or the end of ctx, the request may or may not have taken effect.
 func (c *Conn) Call(ctx context.Context, method string, params, result any) error {
+	return c.Start(method, params)(ctx, result)
+}
+
+// Start is [Conn.Call] in two halves, for a request that must keep its place among notifications.
+// It sends the request and never waits. Call the result once, to wait for the answer.
+func (c *Conn) Start(method string, params any) (answer func(ctx context.Context, result any) error) {
 	reply := make(chan message, 1)
 	c.mu.Lock()
 	c.lastID++
 	id := strconv.Itoa(c.lastID)
 	c.calls[id] = reply
 	c.mu.Unlock()
-	defer func() {
-		c.mu.Lock()
-		delete(c.calls, id)
-		c.mu.Unlock()
-	}()
-	if err := c.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params}); err != nil {
-		return err
+	err := c.send(outgoing{ID: json.RawMessage(id), Method: method, Params: params})
+	return func(ctx context.Context, result any) error {
+		defer func() {
+			c.mu.Lock()
+			delete(c.calls, id)
+			c.mu.Unlock()
+		}()
+		if err != nil {
+			return err
+		}
+		return c.awaitReply(ctx, reply, result)
 	}
+}
+
+func (c *Conn) awaitReply(ctx context.Context, reply <-chan message, result any) error {
 	var m message
 	select {
 	case m = <-reply:

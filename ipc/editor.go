@@ -24,6 +24,9 @@ type Buffer struct {
 	Patch string `json:"patch,omitempty"`
 	// Reason, in editor/refused, is "stale" or "busy".
 	Reason string `json:"reason,omitempty"`
+
+	// Backdated, in editor/saved, says that the save has left the file its earlier time of modification.
+	Backdated bool `json:"backdated,omitempty"`
 }
 
 // LineChange replaces the lines from Start up to but not including End.

@@ -24,14 +24,14 @@ func SetDefaultAgent(env []string, name string) (file string, err error) {
 		return "", ipc.Errorf(errcode.BadSettings, "Set HOME or XDG_CONFIG_HOME.", "there is no folder for your settings")
 	}
 	file = files[0]
-	if err := editFile(file, func(text string) (string, error) { return withDefaultAgent(text, name) }); err != nil {
+	if err := EditFile(file, func(text string) (string, error) { return withDefaultAgent(text, name) }); err != nil {
 		return "", ipc.Errorf(errcode.BadSettings, "Set agent at the top of that file yourself.", "%s cannot be changed: %v", file, err)
 	}
 	return file, nil
 }
 
-// editFile changes a file's text in one step, or makes the file. If someone saves it meanwhile, their text is edited.
-func editFile(path string, edit func(text string) (string, error)) error {
+// EditFile changes a file's text in one step, or makes the file. If someone saves it meanwhile, their text is edited.
+func EditFile(path string, edit func(text string) (string, error)) error {
 	const tries = 10
 	for range tries {
 		try := editExisting

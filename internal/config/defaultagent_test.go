@@ -65,7 +65,7 @@ func TestAnyNameCanBeTheDefault(t *testing.T) {
 
 func TestASaveDuringAnEditIsKept(t *testing.T) {
 	path, saves := filepath.Join(t.TempDir(), "config.toml"), 0
-	err := editFile(path, func(text string) (string, error) {
+	err := EditFile(path, func(text string) (string, error) {
 		if saves == 2 { // The first made the file, and the second changed it.
 			return text + ", edited", nil
 		}

@@ -103,7 +103,7 @@ func (t *Tracker) Report(editor *ipc.Conn, method string, b ipc.Buffer) {
 		t.noticeUndo(open.name)
 	}
 	if method == "editor/saved" {
-		t.guardSave(editor, open)
+		t.guardSave(editor, open, b.Backdated)
 	}
 	open.file.Report(editor, method, b)
 	appliedPatch := method == "editor/change" && b.Patch != ""

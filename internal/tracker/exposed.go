@@ -35,11 +35,15 @@ func (t *Tracker) exposedSaves(name string) []kept.Copy {
 }
 
 // guardSave must come before the file hears of the save, and forgets what the buffer was an edit of.
-func (t *Tracker) guardSave(editor *ipc.Conn, b buffer) {
+func (t *Tracker) guardSave(editor *ipc.Conn, b buffer, isBackdated bool) {
 	t.exposing.Lock()
 	defer t.exposing.Unlock()
 	tree := occupancy.New(t.Tree)
-	save, isExposed := b.file.Expose(editor, tree.WasOccupied)
+	wasOccupied := tree.WasOccupied
+	if isBackdated { // the file's time says nothing about this save
+		wasOccupied = func(time.Time) bool { return tree.IsInUse() }
+	}
+	save, isExposed := b.file.Expose(editor, wasOccupied)
 	if !isExposed {
 		return
 	}

@@ -129,9 +129,9 @@ func TestMCPSaysWhatEachToolCanDo(t *testing.T) {
 		got[tool.Name] = describeHints(hints)
 	}
 	for want, names := range map[string]string{
-		"reads":                    "read diff status check log show",
+		"reads":                    "read diff status check log show changes",
 		"changes":                  "preflight commit repair",
-		"changes destroys":         "patch forget",
+		"changes destroys":         "patch forget undo redo",
 		"changes destroys outside": "respond new run retry approve cancel recover send agents",
 	} {
 		for name := range strings.FieldsSeq(names) {

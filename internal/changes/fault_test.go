@@ -62,6 +62,9 @@ func TestASaveDuringAnUndoIsNotLost(t *testing.T) {
 			s.Check(os.Rename(s.Path(name+"~"), s.Path(name)))
 		},
 	} {
+		if testing.Short() && how == "by a rename" {
+			continue
+		}
 		s, before, after := newMixedTurn(t)
 		for _, name := range []string{"changed", "e/new", "d/gone"} {
 			for n := 1; ; n++ {

@@ -16,7 +16,7 @@ import (
 	"docsync/ipc"
 )
 
-var seeds = flag.Int("seeds", 0, "how many seeds to play (default 300, or 30 with -short)")
+var seeds = flag.Int("seeds", 0, "how many seeds to play (default 300, or 12 with -short)")
 
 // A story is the person and an agent editing the same few files. Each line that either writes is unique, and says who wrote it.
 // Between those stand lines that are all alike, as in code.
@@ -173,7 +173,7 @@ func TestUndoKeepsThePersonsLines(t *testing.T) {
 	t.Parallel()
 	count := *seeds
 	if count == 0 && testing.Short() {
-		count = 30
+		count = 12
 	} else if count == 0 {
 		count = 300
 	}

@@ -110,3 +110,16 @@ func TestATurnWhoseDaemonIsKilledHasChanges(t *testing.T) {
 		t.Fatal(code)
 	}
 }
+
+func TestUndoOverMCP(t *testing.T) {
+	t.Parallel()
+	p := withAgent(t, "command", "")
+	before, after := withChanges(p)
+	call := p.mcpClient()
+	p.wantCount(call("changes", arguments{"path": "doc.md"}).get("diff"), "+agent\n", 2)
+	p.wantFailure(call("undo", arguments{"path": "doc.md"}), "unattributed")
+	p.wantFailure(call("undo", arguments{"path": "doc.md", "paths": []string{"changed", "old", "new"}}), "")
+	p.wantPicture(before)
+	p.wantFailure(call("redo", arguments{"path": "doc.md"}), "")
+	p.wantPicture(after)
+}

@@ -63,7 +63,7 @@ func TestAFullDiskInMidStreamWedgesNothing(t *testing.T) {
 	p := withAgent(t, "command", "echo Half.; gate; printf Whole.")
 	f := p.follow("run", "doc.md", "--json")
 	p.awaitStatus("state", "captured")
-	p.inject("full 1 store")
+	p.inject("full 2 store") // The first is of what the turn changed.
 	p.openGate()
 	r := f.result()
 	p.wantFailure(r, "failed", "the response is kept in")

@@ -4,6 +4,7 @@ package realagents
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -21,6 +22,18 @@ func (r *Rig) listChanges() (list string) {
 	return list
 }
 
+// picture returns the name, the mode and the very bytes of each file in a folder.
+func (r *Rig) picture(folder string) (all string) {
+	entries, err := os.ReadDir(r.Path(folder))
+	r.Check(err)
+	for _, entry := range entries {
+		info, err := entry.Info()
+		r.Check(err)
+		all += fmt.Sprintf("%s %v %q\n", entry.Name(), info.Mode(), r.Read(folder+"/"+entry.Name()))
+	}
+	return all
+}
+
 func TestAnAgentsOwnEditsAreKnownAndUndone(t *testing.T) {
 	Each(t, func(t *testing.T, a *Agent) {
 		r := New(t, a, Asking)
@@ -28,13 +41,18 @@ func TestAnAgentsOwnEditsAreKnownAndUndone(t *testing.T) {
 			r.Write("files/"+name, recipe)
 		}
 		r.Write("files/dos", strings.ReplaceAll(recipe, "\n", "\r\n"))
+		r.Write("files/gone", recipe)
+		r.Write("files/tool", "\x00\xff")
 		r.Git("add", "files")
 		r.Git("commit", "-qm", "Files")
-		r.Write("files/edit", "earlier\n"+recipe)
-		before, index := r.contents("files")+r.Read("files/dos"), r.Git("ls-files", "--stage", "files")
+		r.Write("files/edit", "staged\n"+recipe)
+		r.Git("add", "files")
+		r.Write("files/edit", "earlier\nstaged\n"+recipe)
+		before, index := r.picture("files"), r.Git("ls-files", "--stage", "files")
 
 		edit := func(name string) model.Call { return a.Edit(r.Path(name), "\tsea salt", "\trock salt") }
-		calls := []model.Call{edit("files/edit"), edit("files/dos"), edit("files/shared"), a.Shell("echo more >>files/shell")}
+		const script = "cd files && echo more | tee -a shell >>tool && chmod +x tool && mv gone ../../gone && ln -s shell link; cd .."
+		calls := []model.Call{edit("files/edit"), edit("files/dos"), edit("files/shared"), a.Shell(script)}
 		if a == Codex { // It has only patches.
 			calls = append(calls, r.applyPatch("*** Update File: files/all\n@@\n-\tsalt\n+\tair\n@@\n-\tsea salt\n+\tsea air\n"),
 				r.applyPatch("*** Add File: files/new\n+one\n*** Add File: files/over\n+one\n"))
@@ -55,8 +73,9 @@ func TestAnAgentsOwnEditsAreKnownAndUndone(t *testing.T) {
 		run.approveAll()
 
 		overwriter := map[*Agent]string{Claude: "agent", Gemini: "agent", Codex: "unknown", OpenCode: "unknown"}[a]
-		want := "files/all changed agent\nfiles/dos changed agent\nfiles/edit changed agent\nfiles/new added agent\n" +
-			"files/over changed " + overwriter + "\nfiles/shared changed unknown\nfiles/shell changed unknown\n"
+		want := "files/all changed agent\nfiles/dos changed agent\nfiles/edit changed agent\n" +
+			"files/gone removed unknown\nfiles/link added unknown\nfiles/new added agent\nfiles/over changed " + overwriter +
+			"\nfiles/shared changed unknown\nfiles/shell changed unknown\nfiles/tool changed unknown\n"
 		if got := r.listChanges(); got != want {
 			t.Errorf("the changes are:\n%s%v", got, r.Docsync("show", "doc.md").Must())
 		}
@@ -66,7 +85,7 @@ func TestAnAgentsOwnEditsAreKnownAndUndone(t *testing.T) {
 
 		r.WantFailure(r.Docsync("undo", "doc.md").Reply(), "unattributed", "files/shared")
 		r.Docsync("undo", "doc.md", "--all").Must()
-		if got := r.contents("files") + r.Read("files/dos"); got != before || r.Git("ls-files", "--stage", "files") != index {
+		if got := r.picture("files"); got != before || r.Git("ls-files", "--stage", "files") != index {
 			t.Errorf("the undo has left:\n%s", got)
 		}
 

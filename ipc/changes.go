@@ -30,4 +30,6 @@ type UndoResult struct {
 	Turn    string       `json:"turn"`    // the id of the turn that made the changes
 	Changes []FileChange `json:"changes"` // those that were taken back or brought back, or in a dry run would be
 	Message string       `json:"message"` // what was done, for a person
+	// Warnings name the files that git has stopped ignoring.
+	Warnings []Warning `json:"warnings"`
 }

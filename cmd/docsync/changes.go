@@ -44,6 +44,7 @@ func reportUndo(r *ipc.UndoResult) {
 		say("%s", describeChange(c))
 	}
 	say("%s", r.Message)
+	warn(r.Warnings)
 }
 
 func describeChange(c ipc.FileChange) string {

@@ -50,7 +50,7 @@ func isAgents(c change, edits []edit.Change, kept contents) bool {
 	if len(edits) == 0 || !c.isKnown() || c.Before.isLink() || c.After.isLink() {
 		return false
 	}
-	if c.kind() == changed && c.Before.isExecutable() != c.After.isExecutable() {
+	if c.kind() == changed && c.Before.Mode != c.After.Mode { // No agent reports a mode, and the person may have made the file private.
 		return false
 	}
 	textOf := func(f file) edit.Text { return edit.Text{Exists: f.Exists, Content: string(kept[f.Hash])} }

@@ -142,9 +142,9 @@ func (g git) blobs(ctx context.Context, ids []string) (map[string][]byte, error)
 		}
 		var id string
 		var size int
-		_, notFound := fmt.Sscanf(string(out[:end]), "%s blob %d", &id, &size)
+		_, scanErr := fmt.Sscanf(string(out[:end]), "%s blob %d", &id, &size)
 		out = out[end+1:]
-		if notFound == nil && size < len(out) {
+		if isBlob := scanErr == nil; isBlob && size < len(out) {
 			blobs[id], out = out[:size], out[size+1:]
 		}
 	}

@@ -23,7 +23,7 @@ type planner struct {
 	// gone and made are the paths that the steps so far remove, and the folders that they make.
 	gone, made pathSet
 	// The paths that stand in the way, by cause.
-	overlapping, blocked, conversations []string
+	overlapping, missing, blocked, conversations []string
 }
 
 // plan returns the steps that do what an operation is for, and keep all that has been done since. They are in the order of their doing:
@@ -72,6 +72,9 @@ func (p *planner) carryOver(ctx context.Context, s step) (_ step, isNeeded bool,
 	}
 	to, err := merge(ctx, p.git, p.keeper.watchesFolder(), s, now, p.kept)
 	switch {
+	case errors.Is(err, errOverlap) && !now.Exists:
+		p.missing = append(p.missing, s.Path)
+		return s, false, nil
 	case errors.Is(err, errOverlap):
 		p.overlapping = append(p.overlapping, s.Path)
 		return s, false, nil
@@ -136,13 +139,17 @@ func (p *planner) makeWayTo(name string) bool {
 }
 
 func (p *planner) refusal(op operation) error {
-	hint := "Take those edits out first, or name the other paths. `docsync changes FILE` shows what the turn did."
-	if op.IsRedo {
-		hint = "Take those edits out first. `docsync changes FILE` shows what the turn did."
+	otherwise := ", or name the other paths"
+	if op.IsRedo { // It takes no paths.
+		otherwise = ""
 	}
 	switch {
 	case len(p.overlapping) > 0:
-		return ipc.Errorf(errcode.Conflict, hint, "no file was touched: later edits to %s overlap the turn's", listOf(p.overlapping))
+		return ipc.Errorf(errcode.Conflict, "Take those edits out first"+otherwise+". `docsync changes FILE` shows what the turn did.",
+			"no file was touched: later edits to %s overlap the turn's", listOf(p.overlapping))
+	case len(p.missing) > 0:
+		return ipc.Errorf(errcode.Conflict, "Put that back first"+otherwise+".",
+			"no file was touched: %s has since been moved or removed", listOf(p.missing))
 	case len(p.blocked) > 0:
 		return ipc.Errorf(errcode.Conflict, "Move that out of the way first.",
 			"no file was touched: a folder is in the place of %s, or a link or a file in the place of a folder above", listOf(p.blocked))

@@ -39,8 +39,13 @@ func (k *Keeper) Summary(t Turn) Summary {
 // News is what an agent has to be told of the work tree at the start of a turn.
 type News struct {
 	undone, redone []string
-	// left are the changes of the tries that the turn replaces, as far as they have not been undone.
-	left []string
+	// tries are those that the turn replaces and whose changes are not all undone, with the latest first.
+	tries []earlierTry
+}
+
+type earlierTry struct {
+	turn string
+	left []string // the files that still have its changes
 }
 
 // News returns what the agent of a document's next turn does not know. replaces is the turn that this is a retry of, or "".
@@ -55,16 +60,14 @@ func (k *Keeper) News(document int64, replaces string) (news News, _ error) {
 	}
 	for seen := map[string]bool{"": true}; !seen[replaces]; {
 		seen[replaces] = true
-		r, hasNoRecord := k.load(Turn{document, replaces})
-		if hasNoRecord != nil {
+		r, loadErr := k.load(Turn{document, replaces})
+		if loadErr != nil { // It was a script's turn, or has expired.
 			break
 		}
-		news.left = append(news.left, pathsOf(only(r.Files, k.isStillThere))...)
+		if left := pathsOf(only(r.Files, k.isStillThere)); len(left) > 0 {
+			news.tries = append(news.tries, earlierTry{replaces, left})
+		}
 		replaces = r.Replaces
-	}
-	for _, names := range []*[]string{&news.undone, &news.redone, &news.left} {
-		slices.Sort(*names)
-		*names = slices.Compact(*names)
 	}
 	return news, err
 }
@@ -84,23 +87,28 @@ func (n News) ForAgent() string {
 	var sentences []string
 	add := func(names []string, before, after string) {
 		if len(names) > 0 {
-			sentences = append(sentences, before+listAtMost(most, names)+after)
+			distinct := slices.Compact(slices.Sorted(slices.Values(names)))
+			sentences = append(sentences, before+listAtMost(most, distinct)+after)
 		}
+	}
+	var left []string
+	for _, try := range n.tries {
+		left = append(left, try.left...)
 	}
 	add(n.undone, "The person has undone what an earlier turn did to these files: ", ". Read a file again before you edit it, and make those edits again only if asked.")
 	add(n.redone, "The person has brought back the edits to these files, which they had undone: ", ".")
-	add(n.left, "The person has thrown an earlier answer to this prompt away, but the changes made during it are still in these files: ",
+	add(left, "The person has thrown an earlier answer to this prompt away, but the changes made during it are still in these files: ",
 		". Look at them first, and do not make those edits a second time.")
 	return strings.Join(sentences, "\n")
 }
 
-// ForPerson warns of the edits that a retry has left. replaces is as for [Keeper.News].
-func (n News) ForPerson(replaces string) []ipc.Warning {
-	if len(n.left) == 0 {
-		return nil
+// ForPerson warns of the edits that a retry has left, once for each try, in the order in which to undo them.
+func (n News) ForPerson() (warnings []ipc.Warning) {
+	for _, try := range n.tries {
+		warnings = append(warnings, ipc.Warning{Code: "edits_remain", Message: "what an earlier try changed is still in " + listOf(try.left) +
+			"; `docsync undo` with the file's name and --turn " + try.turn + " takes it back"})
 	}
-	return []ipc.Warning{{Code: "edits_remain", Message: "what the earlier try changed is still in " + listOf(n.left) +
-		"; `docsync undo` with the file's name and --turn " + replaces + " takes it back, as `retry --undo` would have"}}
+	return warnings
 }
 
 // noteTold notes that an agent has heard all there is to tell of a document's undos.

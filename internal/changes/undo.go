@@ -120,20 +120,24 @@ func (k *Keeper) operate(ctx context.Context, req Request, choose func() (*recor
 		return result, err
 	}
 	// The daemon may have died between the operation's end and its receipt.
-	if r, op, err := k.doneUnder(req); r != nil || err != nil {
-		return k.resultOf(r, op), err
+	r, op, err := k.doneUnder(req)
+	if err != nil {
+		return result, err
+	}
+	if r != nil {
+		return k.resultOf(r, op, req.DryRun), nil
 	}
 	if k.AgentAtWork() || len(k.allWatches()) > 0 {
 		return result, ipc.Errorf(errcode.Conflict, "Wait for it, or end it with `docsync cancel`; `docsync status` shows in which conversation.",
 			"no file was touched: an agent is at work in this work tree")
 	}
 
-	r, op, err := choose()
+	r, op, err = choose()
 	if err != nil {
 		return result, err
 	}
 	if len(op.Paths) == 0 {
-		return k.resultOf(r, op), nil
+		return k.resultOf(r, op, req.DryRun), nil
 	}
 	if err := k.checkBranch(ctx, r, req.Env); err != nil {
 		return result, err
@@ -145,11 +149,21 @@ func (k *Keeper) operate(ctx context.Context, req Request, choose func() (*recor
 	if op.Steps, err = k.plan(ctx, op, kept, req.Env); err != nil {
 		return result, err
 	}
-	if !req.DryRun {
-		op.ID, op.Key, op.Time = strings.ToLower(rand.Text()[:8]), req.Key, time.Now().UnixNano()
-		r, err = k.carryOut(r, op, kept)
+	if req.DryRun {
+		return k.resultOf(r, op, true), nil
 	}
-	return k.resultOf(r, op), err
+
+	ignored, err := k.ignoredBefore(ctx, op, req.Env)
+	if err != nil {
+		return result, err
+	}
+	op.ID, op.Key, op.Time = strings.ToLower(rand.Text()[:8]), req.Key, time.Now().UnixNano()
+	if r, err = k.carryOut(r, op, kept); err != nil {
+		return result, err
+	}
+	result = k.resultOf(r, op, false)
+	result.Warnings = append(result.Warnings, k.warnOfExposed(ctx, ignored, req.Env)...)
+	return result, nil
 }
 
 // awaitWorkTree waits until neither another undo nor another program has the work tree.
@@ -191,16 +205,4 @@ func (k *Keeper) checkBranch(ctx context.Context, r *record, env []string) error
 			"no file was touched: the turn was on no branch, and %s is checked out", branch)
 	}
 	return ipc.Errorf(errcode.Conflict, "Check that branch out first.", "no file was touched: the turn was on the branch %s, which is not checked out", r.Branch)
-}
-
-func (k *Keeper) resultOf(r *record, op operation) ipc.UndoResult {
-	result := ipc.UndoResult{Changes: []ipc.FileChange{}}
-	if r == nil {
-		return result
-	}
-	result.Turn = r.Turn.ID
-	for _, c := range r.filesOf(op) {
-		result.Changes = append(result.Changes, k.shown(c))
-	}
-	return result
 }

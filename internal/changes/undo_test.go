@@ -234,7 +234,7 @@ func TestAnUndoThatCannotBeWholeDoesNothing(t *testing.T) {
 		"the same line":            {"sed -i s/agent/mine/ text", `"text" overlap`},
 		"a line in a new file":     {"echo mine >>new", `"new" overlap`},
 		"a file made again":        {"echo mine >gone", `"gone" overlap`},
-		"a file deleted":           {"rm text", `"text" overlap`},
+		"a file deleted":           {"rm text", `"text" has since been moved or removed`},
 		"a binary file":            {"echo mine >>binary", `"binary" overlap`},
 		"a link for a file":        {"mv text ../text; ln -s ../text text", `"text" overlap`},
 		"a folder for a file":      {"mkdir gone; echo mine >gone/a", `"gone"`},
@@ -368,5 +368,39 @@ func TestEditorsGetLinesAndTexts(t *testing.T) {
 	}
 	if b := shown[1]; !b.Binary || b.After != nil {
 		t.Errorf("%+v", b)
+	}
+}
+
+func TestAFileThatIsMadePrivateDuringATurnStaysSo(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, `echo a >keys; commit`)
+	s.begin()
+	s.agentEdits("keys", "a", "b")
+	s.sh("chmod 600 keys")
+	s.end()
+	s.wantRefusal("unattributed", `"keys"`, func() error { return s.undo(changes.Request{}) })
+}
+
+func TestAnUndoNamesWhatGitNoLongerIgnores(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, `echo kept >.gitignore; commit; echo 1 | tee kept >untracked`)
+	s.take(`printf '.env\nkeys/\n' >>.gitignore; mkdir keys; echo KEY= | tee .env >keys/a`)
+	undone, err := s.Undo(t.Context(), s.request(all))
+	s.Check(err)
+	s.WantCount(fmt.Sprint(undone.Warnings), `git no longer ignores ".env", "keys/a", so`, 1)
+	redone, err := s.Redo(t.Context(), s.request(changes.Request{}))
+	if err != nil || len(redone.Warnings) > 0 {
+		t.Fatal(redone, err)
+	}
+}
+
+func TestAnUndoOfFoldersAloneSaysSo(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "")
+	s.take("mkdir new")
+	for _, want := range []string{"undid the changes to folders", "no file has a change to undo"} {
+		undone, err := s.Undo(t.Context(), s.request(all))
+		s.Check(err)
+		s.WantCount(undone.Message, want, 1)
 	}
 }

@@ -234,8 +234,8 @@ func (w *Watch) End(wasAnswered bool) (Summary, error) {
 
 // EndOrphaned is End for a turn that was over before this daemon started. It does not wait for the look.
 func (w *Watch) EndOrphaned() error {
-	_, hasNoRecord := w.keeper.load(w.turn)
-	if hasNoRecord == nil {
+	_, err := w.keeper.load(w.turn)
+	if isRecorded := err == nil; isRecorded {
 		return w.Drop()
 	}
 	w.mu.Lock()
@@ -295,9 +295,9 @@ func (k *Keeper) Resume(env []string) (turns []Turn, _ error) {
 	entries, err := os.ReadDir(k.watchesFolder())
 	for _, entry := range entries {
 		number, id, _ := strings.Cut(entry.Name(), "-")
-		document, notAWatch := strconv.ParseInt(number, 10, 64)
+		document, parseErr := strconv.ParseInt(number, 10, 64)
 		w := &Watch{keeper: k, turn: Turn{document, id}, env: env}
-		wasPrompted := notAWatch == nil && paths.Exists(w.file(surveyFile))
+		wasPrompted := parseErr == nil && paths.Exists(w.file(surveyFile))
 		if !wasPrompted || k.Tree.Repo == nil {
 			err = errors.Join(err, os.RemoveAll(filepath.Join(k.watchesFolder(), entry.Name())))
 			continue

@@ -115,7 +115,7 @@ func (sw *swap) prepare() error {
 		return err
 	}
 	_, err = f.Write(sw.kept[sw.To.Hash])
-	if original, missing := sw.folder.Lstat(sw.name); missing == nil {
+	if original, statErr := sw.folder.Lstat(sw.name); statErr == nil {
 		live.KeepOwner(f, original)
 	}
 	_ = f.Chmod(sw.To.Mode) // This fails on file systems that have no modes.

@@ -3,7 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
+	"strings"
 
 	"docsync/internal/changes"
 	"docsync/internal/document"
@@ -20,17 +20,44 @@ func turnOf(d *document.Document, id string) changes.Turn {
 	return changes.Turn{Document: d.ID(), ID: id}
 }
 
-// undoFirst is the first half of `retry --undo`.
-func (c *caller) undoFirst() error {
+// takeOut takes the last response out of the document and, for `retry --undo`, its changes out of the work tree.
+// Either can be refused, and then neither is to happen. So the undo is tried dry, and done once the response is out.
+func (c *caller) takeOut() (undone ipc.UndoResult, err error) {
 	if c.All && !c.Undo {
-		return ipc.Errorf(errcode.BadRequest, "Add --undo, or leave --all out.", "--all says how much to undo, and nothing is to be undone")
+		return undone, ipc.Errorf(errcode.BadRequest, "Add --undo, or leave --all out.", "--all says how much to undo, and nothing is to be undone")
 	}
+	retry := turn.Retry{Key: c.Attempt.Key}
 	if !c.Undo {
+		return undone, c.Job(retry)
+	}
+	undo := changes.Request{Turn: turnOf(c.Doc, c.Doc.State().Turn.ID), All: c.All, DryRun: true}
+	if _, err := c.runner.operate(c.Request, "undone", c.runner.Changes.Undo, undo); err != nil {
+		return undone, err
+	}
+	if err := c.Job(retry); err != nil {
+		return undone, err
+	}
+	undo.DryRun = false
+	undone, err = c.runner.operate(c.Request, "undone", c.runner.Changes.Undo, undo)
+	return undone, withHint(err, "The answer has been taken out already, and the same command goes on from there.")
+}
+
+// afterUndo has the failure of a `retry --undo` say that its undo stands.
+func afterUndo(undone ipc.UndoResult, err error) error {
+	if len(undone.Changes) == 0 {
+		return err
+	}
+	return withHint(err, "The changes to "+changes.CountFiles(len(undone.Changes))+" have been undone already; `docsync redo FILE` brings them back.")
+}
+
+// withHint adds a sentence to a failure's hint, if there is a failure.
+func withHint(err error, sentence string) error {
+	if err == nil {
 		return nil
 	}
-	undo := changes.Request{Turn: turnOf(c.Doc, c.Doc.State().Turn.ID), All: c.All}
-	_, err := c.runner.operate(c.Request, "undone", c.runner.Changes.Undo, undo)
-	return err
+	failure := ipc.AsError(err)
+	failure.Hint = strings.TrimSpace(failure.Hint + " " + sentence)
+	return failure
 }
 
 // replaced returns the turn that the request's own takes the place of, or "". It is for before that opens.
@@ -50,7 +77,7 @@ func (r *run) watchCode() (*changes.Watch, string) {
 	}
 	news, err := keeper.News(r.doc.ID(), r.replaces)
 	r.logError("finding what was undone", err)
-	r.warnings = append(r.warnings, news.ForPerson(r.replaces)...)
+	r.warnings = append(r.warnings, news.ForPerson()...)
 	return watch, news.ForAgent()
 }
 
@@ -84,19 +111,10 @@ func tellDocument(d *document.Document, id string, summary changes.Summary, env 
 func (c *caller) withChanges(id string, result ipc.TurnResult, err error) (ipc.TurnResult, error) {
 	names := c.runner.Changes.Summary(turnOf(c.Doc, id)).All
 	result.Changed, result.ChangedFiles = len(names), names[:min(mostNamed, len(names))]
-	if err == nil || len(names) == 0 {
+	if len(names) == 0 {
 		return result, err
 	}
-	failure := ipc.AsError(err)
-	failure.Hint += fmt.Sprintf(" The turn has changed %s: see `docsync changes FILE`.", countFiles(len(names)))
-	return result, failure
-}
-
-func countFiles(n int) string {
-	if n == 1 {
-		return "1 file"
-	}
-	return fmt.Sprint(n, " files")
+	return result, withHint(err, "The turn has changed "+changes.CountFiles(len(names))+": see `docsync changes FILE`.")
 }
 
 // PaneAnswers is for just before a response's last piece is taken. If that is from an agent in a pane, its work ends here.

@@ -5,6 +5,7 @@ package runner_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -205,4 +206,45 @@ func TestATurnGoesOnIfGitCannotLook(t *testing.T) {
 	r.BeforeGit(`case $* in *--untracked-files=all*) echo broken >&2; exit 128; esac`)
 	r.WantCount(r.Must("run", rig.Doc).Get("warnings"), "cannot be undone: git status: broken", 1)
 	r.WantFailure(r.Try("undo", undoAll), "no_record")
+}
+
+func TestARetryThatIsRefusedUndoesNothing(t *testing.T) {
+	t.Parallel()
+	r := rig.WithAgent(t, "command", appending)
+	stale := r.Read("doc.md")
+	r.Must("run", rig.Doc)
+	r.Write("doc.md", stale)
+	r.WantFailure(r.Try("retry", ipc.Params{Undo: true, All: true}), "unsafe_drift")
+	wantText(r, "code", "agent\n")
+}
+
+func TestARetryWhoseUndoFailsLateSaysSoAndGoesOnWhenRepeated(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can tell that a file is open for writing")
+	}
+	r := rig.WithAgent(t, "command", appending)
+	r.Must("run", rig.Doc)
+	held, err := os.OpenFile(r.Path("code"), os.O_WRONLY, 0)
+	r.Check(err)
+	retry := ipc.Params{Undo: true, All: true}
+	r.WantCount(r.Try("retry", retry).Get("error.hint"), "The answer has been taken out already", 1)
+	r.Check(held.Close())
+	r.Must("retry", retry)
+	wantText(r, "code", "agent\n")
+	r.WantCount(r.Read("doc.md"), "Done.", 1)
+}
+
+func TestARetryNamesTheTurnOfEachTryWhoseEditsAreLeft(t *testing.T) {
+	t.Parallel()
+	r := rig.WithAgent(t, "command", "echo >first; echo Done.")
+	first := r.Must("run", rig.Doc).Get("turn")
+	r.Script("echo >second; echo Done.")
+	second := r.Must("retry", rig.Doc).Get("turn")
+	r.Script("echo Done.")
+	r.Must("retry", rig.Doc)
+	warnings := r.Must("retry", ipc.Params{Undo: true}).Get("warnings")
+	for name, id := range map[string]string{"first": first, "second": second} {
+		r.WantCount(warnings, `still in "`+name+"\"; `docsync undo` with the file's name and --turn "+id, 1)
+	}
 }

@@ -32,18 +32,16 @@ func (c *caller) launch(takeOut bool) (id string, running *run, err error) {
 		return "", nil, err
 	}
 	replaces := c.replaced()
+	var undone ipc.UndoResult
 	if takeOut {
-		if err := c.undoFirst(); err != nil {
-			return "", nil, err
-		}
-		if err := c.Job(turn.Retry{Key: c.Attempt.Key}); err != nil {
+		if undone, err = c.takeOut(); err != nil {
 			return "", nil, err
 		}
 	}
 	change, id, err := c.open(chosen)
-	c.warnings = change.Warnings
+	c.warnings = append(change.Warnings, undone.Warnings...)
 	if err != nil || id == "" {
-		return "", nil, err
+		return "", nil, afterUndo(undone, err)
 	}
 
 	running = c.runner.newRun(c.Doc, id, chosen.name, c.Env)

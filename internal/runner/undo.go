@@ -24,7 +24,6 @@ func (r *Runner) Undo(ctx context.Context, c request.Call) (result ipc.UndoResul
 	err = r.Desk.Once(ctx, c, "undo", &result, &result.Receipt, func(req *request.Request) (err error) {
 		undo := changes.Request{Turn: turnOf(req.Doc, cmp.Or(c.Turn, req.Doc.State().Turn.ID)), Paths: c.Paths, All: c.All, DryRun: c.DryRun}
 		result, err = r.operate(req, "undone", r.Changes.Undo, undo)
-		result.Message = outcomeInWords(len(result.Changes), c.DryRun, "undo", "undid", "; `docsync redo` with the file's name brings that back")
 		return err
 	})
 	return result, err
@@ -35,7 +34,6 @@ func (r *Runner) Redo(ctx context.Context, c request.Call) (result ipc.UndoResul
 	err = r.Desk.Once(ctx, c, "redo", &result, &result.Receipt, func(req *request.Request) (err error) {
 		redo := changes.Request{Turn: turnOf(req.Doc, c.Turn), DryRun: c.DryRun}
 		result, err = r.operate(req, "redone", r.Changes.Redo, redo)
-		result.Message = outcomeInWords(len(result.Changes), c.DryRun, "bring back", "brought back", "")
 		return err
 	})
 	return result, err
@@ -61,14 +59,4 @@ func (r *Runner) operate(req *request.Request, event string, do func(context.Con
 		r.Desk.Journal.Event(req.Path, event, map[string]any{"turn": result.Turn, "files": len(result.Changes)})
 	}
 	return result, err
-}
-
-func outcomeInWords(files int, isDryRun bool, verb, past, afterwards string) string {
-	switch {
-	case files == 0:
-		return "no file has a change to " + verb + " in that turn; --turn names an earlier one"
-	case isDryRun:
-		return "would " + verb + " the changes to " + countFiles(files)
-	}
-	return past + " the changes to " + countFiles(files) + afterwards
 }

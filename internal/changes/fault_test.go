@@ -8,6 +8,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -142,4 +143,23 @@ func TestAFileThatIsOpenForWritingIsLeftAlone(t *testing.T) {
 	if !strings.HasSuffix(s.Read("changed"), "mine\n") {
 		t.Fatal(s.Read("changed"))
 	}
+}
+
+func TestAnUnfinishedUndoIsNotTakenBackOnAnotherBranch(t *testing.T) {
+	s, before, _ := newMixedTurn(t)
+	// The undo's goroutine ends at its first swap, as if the daemon had.
+	fault.Hook = func(step string) error {
+		if step == "synced" {
+			runtime.Goexit()
+		}
+		return nil
+	}
+	var undoing sync.WaitGroup
+	undoing.Go(func() { t.Error("the undo went on to its end:", s.undo(all)) })
+	undoing.Wait()
+	fault.Hook = nil
+
+	s.sh("git switch -qc other; git reset -q --hard; git clean -qfd")
+	s.Recover(s.Env)
+	s.wantPicture("..", before)
 }

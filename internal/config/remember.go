@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"docsync/internal/paths"
 	"docsync/internal/process"
@@ -87,6 +88,21 @@ func RememberedFile(env []string, commonDir string) string {
 		return fileIn(folder)
 	}
 	return ""
+}
+
+// OtherFolders returns the config folders that [Remember] has noted in a repository, and that a
+// client which names none would not look in. Git has settings there too.
+func OtherFolders(env []string, commonDir string) (folders []string) {
+	if filepath.IsAbs(process.Getenv(env, configVariable)) {
+		return nil
+	}
+	for _, note := range []string{repositoryNote(commonDir, folderNote), homeNote(env)} {
+		folder := readNote(note)
+		if filepath.IsAbs(folder) && folder != UserDir(env, configVariable, ".config") {
+			folders = append(folders, folder)
+		}
+	}
+	return slices.Compact(folders)
 }
 
 func repositoryNote(commonDir, name string) string { return filepath.Join(commonDir, "docsync", name) }

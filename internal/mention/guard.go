@@ -12,10 +12,12 @@ import (
 	"strings"
 	"syscall"
 
+	"docsync/internal/config"
+	"docsync/internal/process"
 	"docsync/internal/workspace"
 )
 
-// A Tree is a work tree as one caller sees it. That caller's environment says which files git ignores.
+// A Tree is a work tree as one caller sees it. That caller's environment says where git's settings are.
 type Tree struct {
 	workspace.Tree
 	Env []string
@@ -31,6 +33,7 @@ var (
 	errStateFolder  = errors.New("it is in docsync's own folder")
 	errOtherRepo    = errors.New("it belongs to a submodule or another repository")
 	errIgnored      = errors.New("git ignores it")
+	errNoHome       = errors.New("it is not tracked, and without HOME in the environment git cannot tell whether you ignore it")
 	errHidden       = errors.New("outside a repository, no hidden file is sent, nor one that a .gitignore names")
 	errFolder       = errors.New("it is a folder; mention the files in it")
 	errSpecial      = errors.New("it is not a regular file")
@@ -106,6 +109,8 @@ func (t Tree) admit(ctx context.Context, names []string) map[string]error {
 				verdicts[name] = nil
 			case t.Repo == nil:
 				verdicts[name] = errHidden
+			case t.lacksHome():
+				verdicts[name] = errNoHome
 			default:
 				verdicts[name] = errIgnored
 			}
@@ -119,10 +124,37 @@ func (t Tree) list(ctx context.Context, names ...string) ([]string, error) {
 	if t.Repo == nil {
 		return t.listWithoutGit(ctx, names)
 	}
-	args := []string{"--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate", "--"}
-	out, err := t.Git(t.Env).Run(ctx, nil, append(args, names...)...)
+	listed, err := t.askGit(ctx, t.Env, names)
+	if err != nil {
+		return nil, err
+	}
+	// A caller that an agent or the desktop has started may not know of the folder with the person's own ignore file.
+	for _, folder := range config.OtherFolders(t.Env, t.CommonDir()) {
+		alsoListed, err := t.askGit(ctx, append(slices.Clone(t.Env), "XDG_CONFIG_HOME="+folder), names)
+		if err != nil {
+			return nil, err
+		}
+		slices.Sort(alsoListed)
+		listed = slices.DeleteFunc(listed, func(name string) bool {
+			_, found := slices.BinarySearch(alsoListed, name)
+			return !found
+		})
+	}
+	return listed, nil
+}
+
+// askGit is list under one environment.
+func (t Tree) askGit(ctx context.Context, env, names []string) ([]string, error) {
+	args := []string{"--literal-pathspecs", "ls-files", "-z", "--cached", "--deduplicate"}
+	if !t.lacksHome() {
+		args = append(args, "--others", "--exclude-standard")
+	}
+	out, err := t.Git(env).Run(ctx, nil, slices.Concat(args, []string{"--"}, names)...)
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }
+
+// lacksHome reports whether git would miss the person's settings, and so take their ignored files for new ones.
+func (t Tree) lacksHome() bool { return process.Home(t.Env) == "" }
 
 // open opens a regular file by its real name. A symlink that has taken the place of any
 // part of that name since it was judged is refused: os.Root alone would follow one that

@@ -9,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"docsync/internal/config"
+	"docsync/internal/process"
 	"docsync/patch"
 )
 
@@ -80,6 +82,26 @@ func TestNoDocumentSendsAPrivateFile(t *testing.T) {
 	p.link("alias", p.Path("a.go"))
 	if files, warned := p.ask("@.env @alias @a.go"); targets(files) != ".env, a.go" || warned != "" {
 		t.Errorf("a tracked file and a link within the tree send %q\n%s", targets(files), warned)
+	}
+}
+
+func TestAStrippedEnvironmentSendsNoFileThatThePersonIgnores(t *testing.T) {
+	p := newProject(t, "tracked.go", "new.go", "secret")
+	p.Git("add", "tracked.go")
+	p.Write("../home/elsewhere/git/ignore", "secret\n")
+	p.Check(config.Remember([]string{"XDG_CONFIG_HOME=" + p.Path("../home/elsewhere")}, p.tree.CommonDir()))
+
+	p.tree.Env = process.Without(p.Env, "XDG_CONFIG_HOME")
+	p.wantRefused(map[string]string{"@secret": "git ignores it"})
+	p.wantOffered("secret")
+	if files, warned := p.ask("@tracked.go @new.go"); targets(files) != "tracked.go, new.go" {
+		t.Errorf("without XDG_CONFIG_HOME it sends %q\n%s", targets(files), warned)
+	}
+
+	p.tree.Env = process.Without(p.tree.Env, "HOME")
+	p.wantRefused(map[string]string{"@secret": "without HOME", "@new.go": "without HOME"})
+	if files, warned := p.ask("@tracked.go"); targets(files) != "tracked.go" {
+		t.Errorf("without HOME it sends %q\n%s", targets(files), warned)
 	}
 }
 

@@ -45,6 +45,12 @@ func (a *Autorun) Saved(name string) {
 	tasks.Go(func() { a.runIfAsked(tasks.Context(), watcher, c) })
 }
 
+func (a *Autorun) isWatched() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.watchers) > 0
+}
+
 func (a *Autorun) isSubscribed(watcher *request.Call) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()

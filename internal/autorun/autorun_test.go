@@ -193,3 +193,31 @@ func TestASendThatWaitsForACommitEndsWithItsWatch(t *testing.T) {
 	r.AwaitText(later.Heard, "turn later.md")
 	r.WantCount(later.Heard(), "turn doc.md", 0)
 }
+
+func TestASendThatIsSavedWhileAnAgentWorksIsDeclinedAloud(t *testing.T) {
+	t.Parallel()
+	r := rig.WithAgent(t, "command", "echo Begun.; gate; echo Done.")
+	r.Write("other.md", strings.Replace(rig.Conversation("Mine"), "test", "other", 1))
+	watch := r.Start("watch", ipc.Params{Run: true})
+	r.AwaitText(watch.Heard, "ready")
+	run := r.Start("run", rig.Doc)
+	r.AwaitText(run.Heard, "Begun.")
+	for _, name := range []string{"doc.md", "other.md"} {
+		r.Ask(name, "And this? /send")
+		r.AwaitText(watch.Heard, name+" not started")
+	}
+	r.OpenGate()
+	r.WantFailure(run.Result(), "")
+	r.WantCount(fmt.Sprint(r.Events("send_not_started")), "other.md", 1)
+	r.WantStarts(1)
+}
+
+func TestASendThatIsSavedAsItsAgentEndsIsDeclinedAloud(t *testing.T) {
+	t.Parallel()
+	r := rig.WithAgent(t, "command", `echo Done.; sed 's|^<!-- /agent:exchange|Again /send\n&|' doc.md >~/edited; cp ~/edited doc.md`)
+	watch := r.Start("watch", ipc.Params{Run: true})
+	r.AwaitText(watch.Heard, "ready")
+	r.Must("run", rig.Doc)
+	r.AwaitText(watch.Heard, "doc.md not started")
+	r.WantStarts(1)
+}

@@ -32,7 +32,11 @@ func (a *Autorun) fires(ctx context.Context, watcher *request.Call, c request.Ca
 	defer r.End()
 	conversation, saved := r.Doc.Conversation(), r.File().Peek().Doc
 	facts := turn.SendFacts{AgentAtWork: a.agentMayHaveSaved(r.Path)}
-	if !turn.MayHaveSend(saved) || answering(r.Doc) {
+	if !turn.MayHaveSend(saved) {
+		return false, nil
+	}
+	if answering(r.Doc) {
+		a.declineLate(r.Doc, saved)
 		return false, nil
 	}
 	if rested := a.rest(ctx, r.Env); !rested {
@@ -49,8 +53,12 @@ func (a *Autorun) fires(ctx context.Context, watcher *request.Call, c request.Ca
 		return false, err
 	}
 	report, live, err := r.Look(true)
-	if err != nil || live.Doc != saved || answering(r.Doc) { // a later save has a look of its own
+	if err != nil || live.Doc != saved { // a later save has a look of its own
 		return false, err
+	}
+	if answering(r.Doc) {
+		a.declineLate(r.Doc, saved)
+		return false, nil
 	}
 	send, found := turn.FindSend(*r.Doc.State(), live, report)
 	if !found {
@@ -62,10 +70,32 @@ func (a *Autorun) fires(ctx context.Context, watcher *request.Call, c request.Ca
 	facts.IsBlob = git.IsBlob()
 	facts.AgentAtWork = facts.AgentAtWork || a.agentMayHaveSaved(r.Path)
 	if objection := send.Objection(facts); objection != "" {
-		a.tell(r.Path, "not started: "+objection+". Use `docsync run`.")
+		a.decline(r.Path, objection)
 		return false, nil
 	}
 	return true, nil
+}
+
+// decline tells the watchers, and the log, why a "/send" starts no turn.
+func (a *Autorun) decline(name, why string) {
+	a.Desk.Journal.Event(name, "send_not_started", map[string]any{"reason": why})
+	a.tell(name, "not started: "+why+". Use `docsync run FILE --queue`.")
+}
+
+// declineLate declines a "/send" that has been saved during its own conversation's turn, if there is one.
+func (a *Autorun) declineLate(d *document.Document, text *patch.Document) {
+	if d.State().HasLateSend(text) && a.Disarm(d.Name(), text) {
+		a.decline(d.Name(), "it was saved during a turn, whose agent may have written it")
+	}
+}
+
+// AgentLeft keeps a "/send" that an agent may have written into its own document from starting a turn.
+// The watcher may not have seen that save yet.
+func (a *Autorun) AgentLeft(d *document.Document, text *patch.Document) {
+	if a.isWatched() {
+		a.declineLate(d, text)
+	}
+	a.Disarm(d.Name(), text)
 }
 
 func answering(d *document.Document) bool { return d.State().Turn.Active() || d.Agent() != nil }

@@ -115,9 +115,7 @@ func (e *Engine) wire(env []string, connect create.Connector) {
 	e.documents.PutBack = e.putBackUnasked
 	e.documents.StopAgent = e.runner.Stop
 	e.wireChanges(env)
-	e.runner.AgentLeft = func(d *document.Document) { // a "/send" that the agent wrote must start nothing
-		e.autorun.Disarm(d.Name(), e.documents.Live(d.Name()).Peek().Doc)
-	}
+	e.runner.AgentLeft = func(d *document.Document) { e.autorun.AgentLeft(d, e.documents.Live(d.Name()).Peek().Doc) }
 	watch := occupancy.New(e.tree).Watch()
 	e.documents.Services = &document.Services{
 		Store: e.documents.Records(), Tree: e.documents, Mail: e.outbox, Journal: e.journal, Tasks: e.tasks,

@@ -96,8 +96,7 @@ func SendIDs(text *patch.Document) (ids []SendID) {
 	}
 	turns, repeats := text.Turns(), map[string]int{}
 	for i := text.Len() - 1; i >= 0 && len(ids) < most; i-- {
-		words := text.Words(i)
-		if text.Marked(i) || !strings.Contains(words, sendWord) || !endsInSend.MatchString(words) {
+		if !isUnansweredSend(text, i) {
 			continue
 		}
 		// A document with no boundary has no ids, so there the turn's place in the list stands in for one.
@@ -107,4 +106,29 @@ func SendIDs(text *patch.Document) (ids []SendID) {
 		ids = append(ids, SendID{prompt, repeats[prompt]})
 	}
 	return ids
+}
+
+func isUnansweredSend(text *patch.Document, line int) bool {
+	words := text.Words(line)
+	return !text.Marked(line) && strings.Contains(words, sendWord) && endsInSend.MatchString(words)
+}
+
+// HasLateSend reports whether a text has gained a "/send" since the latest turn opened, and no one has queued it.
+func (s State) HasLateSend(text *patch.Document) bool {
+	if !MayHaveSend(text) || s.seen().IsZero() {
+		return false
+	}
+	align := patch.Align(text, s.seen().Doc())
+	for line := range text.Len() {
+		if !isUnansweredSend(text, line) || text.Kind(line) == patch.Code || align.Kept(line) {
+			continue
+		}
+		// A turn that has failed before its first word leaves its prompts out of the snapshot.
+		words := text.Words(line)
+		hasFailed := s.Turn.Phase == Abandoned && strings.Contains(strings.Join(s.Turn.Prompts, "\n"), words)
+		if !hasFailed && !s.Queue.hasLine(lineKey(text, line)) {
+			return true
+		}
+	}
+	return false
 }

@@ -84,3 +84,25 @@ func TestSendIDs(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichSendIsLate(t *testing.T) {
+	for name, c := range map[string]struct {
+		then func(*desk)
+		want bool
+	}{
+		"the turn's own":  {func(*desk) {}, false},
+		"a failed turn's": {func(d *desk) { d.must(Cut{Turn: d.state.Turn.ID, Why: DaemonEnded()}) }, false},
+		"another":         {func(d *desk) { d.ask("\nAnd then? /send") }, true},
+		"an equal one":    {func(d *desk) { d.ask("\nWhich hob? /send") }, true},
+		"one in code":     {func(d *desk) { d.ask("```\ncurl /send\n```") }, false},
+		"a queued one":    {func(d *desk) { d.ask("\nAnd then? /send"); d.enqueue("entry") }, false},
+	} {
+		d := answeredDesk(t)
+		d.ask("Which hob? /send")
+		d.must(Preflight{ID: "running", Child: true})
+		c.then(d)
+		if got := d.state.HasLateSend(d.file); got != c.want {
+			t.Errorf("%s is late: %v", name, got)
+		}
+	}
+}

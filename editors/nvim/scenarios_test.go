@@ -97,6 +97,7 @@ func (d driver) Press(key scenarios.Key) error {
 		scenarios.UndoKey:  normal + ":silent undo<CR>",
 		scenarios.RedoKey:  normal + ":silent redo<CR>",
 		scenarios.Save:     normal + ":silent write<CR>",
+		scenarios.Reload:   normal + ":silent edit!<CR>",
 		scenarios.ScrollUp: normal + "<C-b><C-b>",
 		scenarios.Fold:     normal + "zc",
 	}[key])

@@ -66,6 +66,7 @@ const (
 	UndoKey  Key = "undo"
 	RedoKey  Key = "redo"
 	Save     Key = "save"
+	Reload   Key = "reload"    // discards the buffer, and loads the file
 	ScrollUp Key = "scroll-up" // by a screen or more
 	Fold     Key = "fold"      // closes the fold of the turn whose prompt has the cursor
 	Complete Key = "complete"  // asks for completions, unless the editor offers them unasked

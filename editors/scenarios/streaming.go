@@ -80,9 +80,7 @@ func typingSurvivesAStream(s *scene, eol string) {
 	want := typeDuring(s, agent.say, func() {})
 	agent.finish("")
 	need(s.t, compare("the commit", s.committed(line(200)), saved(answered(lines(1, 200), ""))))
-	s.becomes(want)
-	s.press(Save)
-	s.fileBecomes(s.path, saved(want))
+	want = s.savesUnasked(want, eol)
 
 	repeatUntil := func(key Key, body string) {
 		s.until(func() error {
@@ -122,7 +120,7 @@ func eachLineLandsOnceThoughTheDaemonIsKilled(s *scene) {
 		s.t.Fatalf("respond: %v\n%s", err, output)
 	}
 	need(s.t, compare("the commit", s.committed(line(200)), s.front+answered(lines(1, 200), "")))
-	s.becomes(want)
+	s.savesUnasked(want, "\n")
 }
 
 func aHiddenDocumentGetsItsAnswer(s *scene) {
@@ -144,7 +142,7 @@ func aHiddenDocumentGetsItsAnswer(s *scene) {
 	s.open(s.path)
 	s.committed(line(10))
 	s.write("!")
-	s.becomes(strings.Replace(answered(lines(1, 10), ""), "Below.", "Below. mine!", 1))
+	s.savesUnasked(strings.Replace(answered(lines(1, 10), ""), "Below.", "Below. mine!", 1), "\n")
 }
 
 func oneUndoTakesTheAnswerOut(s *scene) {

@@ -20,13 +20,22 @@ type Suite struct {
 	Env []string
 	// Start installs the plugin, starts the editor in the repository with no file open, and has t.Cleanup end it.
 	Start func(t *testing.T, place *Place) Driver
+	// Lacks is what the editor does not let its plugin do. Editor then names its column in docs/editors.md, which must say the same.
+	Lacks  []Ability
+	Editor string
 }
 
 // Run runs each scenario as a subtest. None relies on an earlier one, so -run can pick any.
 func (suite Suite) Run(t *testing.T) {
+	if len(suite.Lacks) > 0 {
+		suite.checkManual(t)
+	}
 	place := newPlace(t, suite.Program, suite.Env)
 	driver := suite.Start(t, place)
-	for _, scenario := range slices.Concat(streaming, commanding, typing, reading, approving, starting, pointing, queueing, changing, lasting) {
+	for _, scenario := range slices.Concat(streaming, reloading, commanding, typing, reading, approving, starting, pointing, queueing, changing, lasting) {
+		if suite.leavesOut(scenario.name) {
+			continue
+		}
 		t.Run(scenario.name, func(t *testing.T) {
 			s := newScene(t, place, driver, scenario.name+".md")
 			defer s.end()

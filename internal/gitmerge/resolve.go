@@ -28,6 +28,9 @@ func (c Clone) Resolve(ctx context.Context, name string) (staged []string, confl
 			resolutions = append(resolutions, *r)
 		}
 	}
+	if len(resolutions) == 0 && !c.isFile(name) {
+		return nil, nil, ipc.Errorf(errcode.NoDocument, "`git status` lists the files that are in conflict.", "there is no such file")
+	}
 	for _, r := range resolutions {
 		if err := c.write(r); err != nil {
 			return nil, nil, err

@@ -25,6 +25,8 @@ type colleague struct {
 type twoClones struct {
 	*rand.Rand
 	count int
+	// isCareful keeps the two from a comment on a turn that the other archives, which would end the story in a conflict.
+	isCareful bool
 }
 
 func (s *twoClones) number() int { s.count++; return s.count }
@@ -71,9 +73,11 @@ func (s *twoClones) answer(c *colleague, typed string) {
 	}
 }
 
-func (s *twoClones) comment(c *colleague) {
-	text := c.read("doc.md")
-	open := slices.DeleteFunc(slices.Sorted(maps.Keys(c.turns)), func(n int) bool { return !strings.Contains(text, answerNumber(n)) })
+func (s *twoClones) comment(c, other *colleague) {
+	text, archived := c.read("doc.md"), other.read("doc.archive.md")
+	open := slices.DeleteFunc(slices.Sorted(maps.Keys(c.turns)), func(n int) bool {
+		return !strings.Contains(text, answerNumber(n)) || s.isCareful && strings.Contains(archived, answerNumber(n))
+	})
 	if len(open) == 0 {
 		return
 	}
@@ -81,6 +85,15 @@ func (s *twoClones) comment(c *colleague) {
 	c.write("doc.md", strings.Replace(text, answerNumber(n)+"\n", answerNumber(n)+"\n\n"+comment+"\n", 1))
 	c.comments[comment] = n
 	s.answer(c, comment)
+}
+
+func (c *colleague) lacksCommentOf(other *colleague) bool {
+	for text := range other.comments {
+		if _, has := c.comments[text]; !has {
+			return true
+		}
+	}
+	return false
 }
 
 // commentsOnArchived reports whether the design calls for a conflict.
@@ -93,13 +106,16 @@ func (c *colleague) commentsOnArchived(other *colleague) bool {
 	return false
 }
 
-// pull merges the other's branch, by the driver or by resolve. It is false after a conflict that the design calls for.
-func (c *colleague) pull(other *colleague, hasDriver bool) bool {
+// pull merges the other's branch or rebases onto it, by the driver or by resolve. It is false after a conflict that the design calls for.
+func (c *colleague) pull(other *colleague, hasDriver, rebases bool) bool {
 	mayConflict := c.commentsOnArchived(other) || other.commentsOnArchived(c)
 	before, theirs := strings.TrimSpace(c.git("rev-parse", "HEAD")), other.all()
-	out, err := c.command("git", "pull", "--no-rebase", "--no-edit", other.dir, "main").CombinedOutput()
-	if err != nil && !hasDriver && c.try("", "resolve", "doc.md").exit == 0 {
-		out, err = c.command("git", "commit", "--no-edit").CombinedOutput()
+	operation := map[bool]string{false: "merge", true: "rebase"}[rebases]
+	out, err := c.command("git", "pull", fmt.Sprint("--rebase=", rebases), "--no-edit", other.dir, "main").CombinedOutput()
+	for err != nil && !hasDriver && c.resolves() {
+		next := c.command("git", operation, "--continue")
+		next.Env = append(slices.Clip(next.Env), "GIT_EDITOR=true")
+		out, err = next.CombinedOutput()
 	}
 	if err != nil && !mayConflict {
 		c.t.Fatalf("%s\nOURS\n%s\nTHEIRS\n%s\nMERGED\n%s", out, c.git("show", before+":doc.md"), theirs, c.all())
@@ -113,10 +129,15 @@ func (c *colleague) pull(other *colleague, hasDriver bool) bool {
 		c.drafts[text] = c.drafts[text] || isAnswered
 	}
 	c.checkTurns()
-	if hasDriver {
+	if hasDriver && !rebases {
 		c.checkMergingAgain(before)
 	}
 	return true
+}
+
+func (c *colleague) resolves() bool {
+	r := c.try("", "resolve", "doc.md")
+	return r.exit == 0 && r.get("staged.0") != ""
 }
 
 func (c *colleague) checkTurns() {
@@ -156,7 +177,7 @@ func TestTwoClones(t *testing.T) {
 	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			(&twoClones{Rand: rand.New(rand.NewPCG(seed, 4))}).play(t, seed%2 == 0)
+			(&twoClones{Rand: rand.New(rand.NewPCG(seed, 4)), isCareful: seed%3 < 2}).play(t, seed%2 == 0)
 		})
 	}
 }
@@ -176,15 +197,15 @@ func (s *twoClones) play(t *testing.T, bothHaveDriver bool) {
 		}
 	}
 	for round := range 4 {
-		for _, c := range pair {
-			s.work(c)
+		for n, c := range pair {
+			s.work(c, pair[1-n])
 		}
 		who := s.IntN(2)
-		if !pair[who].pull(pair[1-who], hasDriver[who]) {
+		if !pair[who].pull(pair[1-who], hasDriver[who], s.IntN(3) == 0) {
 			t.Logf("round %d ends in a conflict", round)
 			return
 		}
-		if pullsBack := s.IntN(2) == 0; pullsBack && !pair[1-who].pull(pair[who], hasDriver[1-who]) {
+		if pullsBack := s.IntN(2) == 0; pullsBack && !pair[1-who].pull(pair[who], hasDriver[1-who], false) {
 			t.Fatal("a fast-forward conflicts")
 		}
 	}
@@ -195,14 +216,15 @@ func (s *twoClones) play(t *testing.T, bothHaveDriver bool) {
 }
 
 // work is what a colleague does between two merges.
-func (s *twoClones) work(c *colleague) {
+func (s *twoClones) work(c, other *colleague) {
 	if s.IntN(4) == 0 {
-		s.comment(c)
+		s.comment(c, other)
 	}
 	if s.IntN(4) > 0 {
 		s.answer(c, s.draft(c))
 	}
-	if s.IntN(3) == 0 {
+	mayCompact := !s.isCareful || !c.lacksCommentOf(other)
+	if s.IntN(3) == 0 && mayCompact {
 		c.must("", "compact", "doc.md", "--keep", fmt.Sprint(s.IntN(3)), "--summary", fmt.Sprintf("Summary %d.", s.number()))
 	}
 	if s.IntN(4) == 0 {

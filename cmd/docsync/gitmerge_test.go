@@ -225,3 +225,28 @@ func TestUncommittedMergeWithACompaction(t *testing.T) {
 		t.Error(r.fields)
 	}
 }
+
+// Both sides have compacted a file that git keeps with other line ends, and resolve is stopped before it has staged anything.
+func TestResolveIsFinishedByAskingAgain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.git("config", "core.autocrlf", "true")
+	withCRLF := func(turns ...string) string { return strings.ReplaceAll(answered(turns...), "\n", "\r\n") }
+	p.diverge("doc.md", withCRLF("a"), withCRLF("a", "ours"), withCRLF("a", "theirs", "last"))
+	p.must("", "compact", "doc.md", "--keep", "0", "--summary", "Our summary.")
+	p.git("checkout", "-q", "other")
+	p.must("", "compact", "doc.md", "--keep", "1", "--summary", "Their summary.")
+	p.git("checkout", "-q", "main")
+	_ = p.command("git", "merge", "other").Run()
+
+	fired := p.inject("fail 1 resolved")
+	if r := p.try("", "resolve", "doc.md"); r.exit == 0 || fired() == "" {
+		t.Fatal(r.fields)
+	}
+	p.must("", "resolve", "doc.md")
+	p.git("commit", "-q", "--no-edit")
+	all := p.read("doc.archive.md") + p.read("doc.md")
+	p.expectOnce(strings.ReplaceAll(all, "\r", ""), "Answer to a.", "Answer to ours.", "Answer to theirs.", "Answer to last.", "Our summary.", "Their summary.")
+	p.wantCount(all, "\r\n", strings.Count(all, "\n"))
+	p.wantCount(p.git("show", "HEAD:doc.md", "HEAD:doc.archive.md")+p.git("status", "--short"), "\r", 0)
+}

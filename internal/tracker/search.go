@@ -79,6 +79,17 @@ func (t *Tracker) FindOrigin(ctx context.Context, name string) {
 	s := search{Tracker: t}
 	s.claim(ctx, name)
 	s.finish(ctx)
+	t.awaitRename(ctx)
+}
+
+// awaitRename lets a rename that has begun end.
+//
+// RACE: The store has the new name before the document does. A search in between finds
+// no origin, and the caller would get the empty document that is about to be retired.
+func (t *Tracker) awaitRename(ctx context.Context) {
+	if unlock, err := t.moving.Lock(ctx, struct{}{}); err == nil {
+		unlock()
+	}
 }
 
 // FindMoved looks under every name for a document whose file is missing.

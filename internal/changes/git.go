@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"docsync/gitclose"
+	"docsync/internal/config"
 	"docsync/internal/process"
 )
 
@@ -18,6 +19,10 @@ type git struct{ process.Git }
 // git runs in a client's environment, which its filters may need, but never on a hook's index.
 func (k *Keeper) git(env []string) git {
 	program := process.FindGit(env)
+	// A client that an agent or the desktop has started may not know of the folder with the person's own ignore file.
+	if folders := config.OtherFolders(env, k.Tree.CommonDir()); len(folders) > 0 {
+		env = append(slices.Clip(env), "XDG_CONFIG_HOME="+folders[0])
+	}
 	env = process.Without(gitclose.WithoutRepositoryEnv(env), "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
 	env = append(env, "GIT_DIR="+k.Tree.Repo.GitDir, "GIT_WORK_TREE="+k.Tree.Root, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "GIT_FLUSH=0")
 	return git{process.Git{Dir: k.Tree.Root, Env: env, Program: program}}

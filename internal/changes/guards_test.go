@@ -10,7 +10,9 @@ import (
 
 	"docsync/internal/agent"
 	"docsync/internal/changes"
+	"docsync/internal/config"
 	"docsync/internal/edit"
+	"docsync/internal/process"
 )
 
 // In each file, the replay would give the very text if it were less strict.
@@ -62,4 +64,14 @@ func TestADamagedSurveyMakesNoRecord(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.wantRefusal("no_record", "nothing is known", func() error { return s.undo(all) })
+}
+
+func TestAStrippedEnvironmentSeesNoFileThatThePersonIgnores(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, "")
+	s.Write("../home/elsewhere/git/ignore", "secret\n")
+	s.Check(config.Remember([]string{"XDG_CONFIG_HOME=" + s.Path("../home/elsewhere")}, s.Tree.CommonDir()))
+	s.Env = process.Without(s.Env, "XDG_CONFIG_HOME")
+	s.take("echo 1 | tee secret >new")
+	s.wantListed("added new by unknown")
 }

@@ -212,12 +212,20 @@ func TestASendThatIsSavedWhileAnAgentWorksIsDeclinedAloud(t *testing.T) {
 	r.WantStarts(1)
 }
 
-func TestASendThatIsSavedAsItsAgentEndsIsDeclinedAloud(t *testing.T) {
+// Unsaved text stands in for a save that the watcher has not yet seen.
+func TestASendThatIsThereAsItsAgentEndsIsDeclinedAloud(t *testing.T) {
 	t.Parallel()
-	r := rig.WithAgent(t, "command", `echo Done.; sed 's|^<!-- /agent:exchange|Again /send\n&|' doc.md >~/edited; cp ~/edited doc.md`)
+	r, buffer := rig.WithEditor(t)
+	r.SetAgent("command", "gate; exit 1")
 	watch := r.Start("watch", ipc.Params{Run: true})
 	r.AwaitText(watch.Heard, "ready")
-	r.Must("run", rig.Doc)
+	buffer.TypeAbove("<!-- /agent:exchange -->", "Why?")
+	run := r.Start("run", rig.Doc)
+	r.AwaitStatus("state", "open")
+	buffer.TypeAbove("<!-- /agent:exchange -->", "Again /send")
+	r.AwaitText(func() string { return r.Must("read", rig.Doc).Get("text") }, "Again /send")
+	r.OpenGate()
+	r.WantFailure(run.Result(), "agent_failed")
 	r.AwaitText(watch.Heard, "doc.md not started")
 	r.WantStarts(1)
 }

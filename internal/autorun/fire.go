@@ -82,10 +82,10 @@ func (a *Autorun) decline(name, why string) {
 	a.tell(name, "not started: "+why+". Use `docsync run FILE --queue`.")
 }
 
-// declineLate declines a "/send" that has been saved during its own conversation's turn, if there is one.
+// declineLate declines a "/send" that has come during its own conversation's turn, if there is one.
 func (a *Autorun) declineLate(d *document.Document, text *patch.Document) {
 	if d.State().HasLateSend(text) && a.Disarm(d.Name(), text) {
-		a.decline(d.Name(), "it was saved during a turn, whose agent may have written it")
+		a.decline(d.Name(), "it came during a turn, whose agent may have written it")
 	}
 }
 

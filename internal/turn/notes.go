@@ -2,6 +2,7 @@ package turn
 
 import (
 	"regexp"
+	"strings"
 
 	"docsync/ipc"
 	"docsync/patch"
@@ -21,25 +22,70 @@ func (s *step) describeNotes() *ipc.Change {
 	return change
 }
 
-// asking finds the end of a question, and not the start of a URL's query.
-var asking = regexp.MustCompile(`\?($|[^\w=&])|[？؟]|/send$`)
+var (
+	// question finds the end of a question, and not the start of a URL's query.
+	question = regexp.MustCompile(`\?($|[^\w=&])|[？؟]|/send$`)
+	// closingQuestion finds one that ends its line, emphasis and brackets apart.
+	closingQuestion = regexp.MustCompile(`([?？؟]|/send)[*_)"]*$`)
+)
 
-// mayAsk reports whether a text without components has a turn's headings, a mark or a question, or
-// is one paragraph with no heading, as a task that a script has written may be.
+// mayAsk reports whether a text without components reads like a request, such as a script may have written.
+// A question in the middle of a page with sections is the page's own, as in a README's FAQ.
 func mayAsk(doc *patch.Document) bool {
-	body, _ := doc.Exchange()
-	if pending, _ := doc.Pending(); pending != body {
+	o := outlineOf(doc.Visible())
+	switch {
+	case o.hasMark || hasTurnHeadings(doc) || o.endsInQuestion:
 		return true
+	case o.headings == 0:
+		return o.asks || o.isOneParagraph
+	default:
+		return o.headings == 1 && o.lastParagraphAsks
 	}
-	visible := doc.Visible()
-	text := visible.Trim(body)
-	isOneParagraph := true
-	for i := text.Start; i < text.End; i++ {
-		kind := visible.Kind(i)
-		if visible.Marked(i) || kind != patch.Code && asking.MatchString(visible.Words(i)) {
-			return true
+}
+
+// hasTurnHeadings is false for a "## User" that is one section among others, as in a manual.
+func hasTurnHeadings(doc *patch.Document) bool {
+	body, _ := doc.Exchange()
+	pending, _ := doc.Pending()
+	if pending == body {
+		return false
+	}
+	for i := pending.Start; i < pending.End; i++ {
+		if doc.Kind(i) == patch.Heading && strings.HasPrefix(doc.Words(i), "## ") {
+			return len(doc.Responses()) > 0
 		}
-		isOneParagraph = isOneParagraph && kind != patch.Blank && kind != patch.Heading
 	}
-	return isOneParagraph
+	return true
+}
+
+// An outline is what tells a request from notes. Its questions are those outside code blocks.
+type outline struct {
+	headings                                int
+	hasMark, isOneParagraph                 bool
+	asks, lastParagraphAsks, endsInQuestion bool
+}
+
+func outlineOf(visible *patch.Document) outline {
+	body, _ := visible.Exchange()
+	text := visible.Trim(body)
+	o := outline{isOneParagraph: text.Len() == 0 || !listItem.MatchString(visible.Words(text.Start))}
+	for i := text.Start; i < text.End; i++ {
+		kind, words := visible.Kind(i), visible.Words(i)
+		o.hasMark = o.hasMark || visible.Marked(i)
+		o.isOneParagraph = o.isOneParagraph && kind != patch.Blank
+		if kind == patch.Blank || kind == patch.Code {
+			continue
+		}
+		if kind == patch.Heading {
+			o.headings++
+		}
+		if i > text.Start && visible.Kind(i-1) == patch.Blank {
+			o.lastParagraphAsks = false
+		}
+		if question.MatchString(words) {
+			o.asks, o.lastParagraphAsks = true, true
+		}
+		o.endsInQuestion = closingQuestion.MatchString(words)
+	}
+	return o
 }

@@ -87,7 +87,7 @@ type judge struct {
 // judgeRegion adds the runs of a region, given those that were found by lines.
 func (j *judge) judgeRegion(x, y Span, byLines []Run) {
 	x, y = j.old.belowFrontmatter(x), j.new.belowFrontmatter(y)
-	inDoubt := j.mayBeMisjudged(byLines) || j.blanksDifferInCode(x)
+	inDoubt := j.mayBeMisjudged(byLines) || j.blanksMayMatter(x)
 	if !inDoubt || !j.old.canBeParsed(x) || !j.new.canBeParsed(y) {
 		for _, r := range byLines {
 			r.Old, r.New = j.old.belowFrontmatter(r.Old), j.new.belowFrontmatter(r.New)
@@ -136,13 +136,25 @@ func (j *judge) mayBeMisjudged(runs []Run) bool {
 	return adds && removes
 }
 
-// blanksDifferInCode looks for what an alignment by lines passes over.
-func (j *judge) blanksDifferInCode(x Span) bool {
+// blanksMayMatter looks for what an alignment by lines passes over: any blank line in code, and one
+// that parts or joins two old lines, which can end a table or turn a paragraph into code or a heading.
+func (j *judge) blanksMayMatter(x Span) bool {
+	above := -1 // the new place of the last old line with words
 	for i := x.Start; i < x.End; i++ {
+		if j.old.blank(i) {
+			continue
+		}
 		line, kept := j.Line(i)
-		if kept && j.old.splitsCode(i) && j.old.blanksAbove(i, i) != j.new.blanksAbove(line, line) {
+		if !kept {
+			above = -1
+			continue
+		}
+		was, is := j.old.blanksAbove(i, i), j.new.blanksAbove(line, line)
+		areStillNeighbours := above >= 0 && above == line-is-1
+		if j.old.splitsCode(i) && was != is || areStillNeighbours && (was == 0) != (is == 0) {
 			return true
 		}
+		above = line
 	}
 	return false
 }

@@ -100,7 +100,11 @@ func (s Snapshot) prompts(body patch.Span, replies []reply) []Prompt {
 func linesOf(d *patch.Document, s patch.Span) string {
 	lines := make([]string, 0, s.Len())
 	for i := s.Start; i < s.End; i++ {
-		lines = append(lines, d.Words(i))
+		words := d.Words(i)
+		if d.Kind(i) == patch.Heading {
+			words = strings.TrimRight(d.Line(i), " \t") // Words leaves out a closing " (HEAD)", which here the person has typed.
+		}
+		lines = append(lines, words)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -50,8 +51,8 @@ func bare(d *patch.Document, i int) string {
 
 // diff is [Baseline.Diff].
 func (s Snapshot) diff(live *patch.Document) string {
-	old, oldAbove := shown(s.doc, s.unanswered)
-	new, newAbove := shown(live, nil)
+	old, oldAbove, _ := shown(s.doc, s.unanswered)
+	new, newAbove, asTyped := shown(live, nil)
 	if s.whole {
 		old = nil
 	}
@@ -66,6 +67,11 @@ func (s Snapshot) diff(live *patch.Document) string {
 	if len(runs) == 0 {
 		return ""
 	}
+	for _, r := range runs {
+		for i := r.New.Start; i < r.New.End && len(asTyped) > 0; i++ {
+			new[i] = cmp.Or(asTyped[i], new[i])
+		}
+	}
 	return "--- snapshot\n+++ document\n" + patch.Unified(old, new, runs)
 }
 
@@ -73,7 +79,9 @@ func moved(s patch.Span, by int) patch.Span { return patch.Span{Start: s.Start +
 
 // shown lists the lines that a diff compares, less some that are given in
 // order, and says how many of them stand above the last boundary.
-func shown(d *patch.Document, without []int) (lines []string, above int) {
+// asTyped has, by their place in the list, the headings that are compared without their " (HEAD)".
+func shown(d *patch.Document, without []int) (lines []string, above int, asTyped map[int]string) {
+	asTyped = map[int]string{}
 	visible, boundaries := d.Visible(), d.Boundaries()
 	lines = make([]string, 0, d.Len())
 	for i := range d.Len() {
@@ -83,10 +91,14 @@ func shown(d *patch.Document, without []int) (lines []string, above int) {
 		if len(without) > 0 && without[0] == i {
 			without = without[1:]
 		} else if !hidden(d, visible, i) {
-			lines = append(lines, bare(visible, i))
+			line := bare(visible, i)
+			if visible.Kind(i) == patch.Heading && line != visible.Line(i) {
+				asTyped[len(lines)] = visible.Line(i)
+			}
+			lines = append(lines, line)
 		}
 	}
-	return lines, above
+	return lines, above, asTyped
 }
 
 // hidden reports whether a line holds nothing but a comment or a boundary. visible is d.Visible().

@@ -92,6 +92,9 @@ func TestWhatParsesOtherwiseStartsATurnAndIsNoPrompt(t *testing.T) {
 		{"Use the small oven for the bread.", "Use the large\noven for\nthe bread."},
 		{"Use grep here.", "Use GNU grep here."},
 		{"- Use grep", "- Use grep."},
+		{"Text\n    more", "Text\n\n    more"},
+		{"Text\n\n---\nmore", "Text\n---\nmore"},
+		{"a | b\n--|--\n1 | 2", "a | b\n--|--\n\n1 | 2"},
 		{"See a.md now.", "See a.test.md now."},
 	} {
 		for _, pair := range [][2]string{c, {c[1], c[0]}} {
@@ -116,6 +119,7 @@ func TestAReplyInsideAnAnswer(t *testing.T) {
 		{[]string{"answers?", "answers? 👍"}, "👍", ""},
 		{[]string{"here.", "here. (Why `rg`?)"}, "(Why `rg`?)", ""},
 		{[]string{"Prompts or", "Not so\nfast. Prompts\nor"}, "Not so|fast.", ""},
+		{[]string{"`rg` here", "`rg` (why that?) here"}, "(why that?)", ""},
 		{[]string{"here.", "here. Use what?"}, "Use what?", ""},
 		{[]string{"grep.", "grep. Slow?", "index.", "index. Large?"}, "Slow?,Large?", ""},
 		{[]string{"often.\n", "often.\nHow often?\n", "answers?", "answers? Both."}, "How often?,Both.", ""},
@@ -134,6 +138,21 @@ func TestAReplyInsideAnAnswer(t *testing.T) {
 		if prompts(b) != c.want || strings.Join(marked, ",") != c.marked {
 			t.Errorf("%q: the prompts are %q, with marks for %q", c.edits, prompts(b), marked)
 		}
+	}
+}
+
+func TestAReplyInATableLeavesOutTheEndOfItsRow(t *testing.T) {
+	const table = "| a | b |\n|---|---|\n| x | fan%s |\n\nDone."
+	if got := prompts(baselineOf(answered("❯ a", fmt.Sprintf(table, "")), answered("❯ a", fmt.Sprintf(table, " Why?")))); got != "Why?" {
+		t.Errorf("the prompts are %q", got)
+	}
+}
+
+func TestAPromptsHeadingMayEndInHead(t *testing.T) {
+	seen := answered("❯ a", "r")
+	b := baselineOf(seen, strings.Replace(seen, "\n<!-- /agent", "## After (HEAD)\n<!-- /agent", 1))
+	if prompts(b) != "## After (HEAD)" || !strings.Contains(b.Diff, "+## After (HEAD)") {
+		t.Errorf("the prompts are %q, and the diff is:\n%s", prompts(b), b.Diff)
 	}
 }
 

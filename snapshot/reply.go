@@ -102,12 +102,15 @@ func (r rewording) shares(inResponse func(line int) bool) map[int]share {
 }
 
 // replies finds the words that were added after a sentence or a line of a response, with none taken away.
-// Words that go into the middle of a sentence, or replace others, are a correction.
+// Words that replace others are a correction, and so are those in the middle of a sentence, unless they are a question.
 func (r rewording) replies(inResponse func(line int) bool) (replies []reply) {
 	limit := 0 // the end of the run before, in the old words
 	for _, run := range r.runs {
 		if run.Old.Len() == 0 {
 			after, added, found := r.slideToSentenceEnd(run.Old.Start, run.New, limit)
+			if !found && run.Old.Start > 0 && r.isQuestion(run.New) {
+				after, added, found = run.Old.Start-1, run.New, true
+			}
 			if found && inResponse(r.old[after].line) && r.saysSomething(added) && r.standsApart(added) {
 				replies = append(replies, r.cut(added))
 			}
@@ -134,6 +137,10 @@ func (r rewording) slideToSentenceEnd(at int, added patch.Span, limit int) (afte
 		added = patch.Span{Start: added.Start - 1, End: added.End - 1}
 	}
 	return 0, added, at == 0 && len(r.old) > 0
+}
+
+func (r rewording) isQuestion(added patch.Span) bool {
+	return added.Len() > 1 && strings.Contains("?？", r.new[added.End-1].text)
 }
 
 // standsApart is false for words that lead into the text after them, as when a sentence gets another start.
@@ -176,5 +183,8 @@ func (r rewording) cut(added patch.Span) reply {
 		lines[0] = lines[0][before.end+space:]
 	}
 	text := strings.TrimPrefix(strings.TrimSpace(strings.Join(lines, "\n")), patch.Mark)
+	if isTableRow := strings.HasPrefix(r.live.Words(last.line), "|"); isTableRow && sharesFirst {
+		text = strings.TrimRight(text, "| ")
+	}
 	return reply{patch.Span{Start: first.line, End: last.line + 1}, text, sharesFirst || sharesLast}
 }

@@ -31,7 +31,7 @@ func sharesItsLine(doc *patch.Document, prompt ipc.Line) bool {
 	lines, visible := linesOfPrompt(prompt), doc.Visible()
 	first, _, _ := strings.Cut(prompt.Text, "\n")
 	last := prompt.Text[strings.LastIndexByte(prompt.Text, '\n')+1:]
-	return lines.End <= doc.Len() && (first != visible.Words(lines.Start) || last != visible.Words(lines.End-1))
+	return lines.End <= doc.Len() && (len(first) < len(visible.Words(lines.Start)) || len(last) < len(visible.Words(lines.End-1)))
 }
 
 // longestPassage is how many bytes of a response are quoted above a reply's own line.

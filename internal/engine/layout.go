@@ -16,7 +16,7 @@ func (e *Engine) Layout(editor *ipc.Conn, b ipc.Buffer) (ipc.Layout, error) {
 	if text == nil {
 		return ipc.Layout{}, ipc.Errorf(errcode.BadRequest, "Send editor/open, and ask again.", "this editor does not have %s open", name)
 	}
-	result := layout.Of(text)
+	result := layout.Of(text, e.documents.Published(name))
 	result.Seq = seq
 	return result, nil
 }

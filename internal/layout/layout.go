@@ -11,14 +11,19 @@ import (
 )
 
 // Of lays a text out. One with broken markers has only its markers, since it has no exchange.
-func Of(doc *patch.Document) ipc.Layout {
+// The state, if there is one, knows lines of the person's that the text does not show to be theirs.
+func Of(doc *patch.Document, state *turn.State) ipc.Layout {
 	draft, _ := doc.Pending()
+	var persons []int
+	if state != nil {
+		persons = state.PersonsLines(doc)
+	}
 	return ipc.Layout{
 		Draft:      ipc.Range(draft),
 		DraftEmpty: doc.Trim(draft).Len() == 0,
 		PromptLine: promptLine(doc, draft),
 		Turns:      turns(doc),
-		Spans:      spans(doc),
+		Spans:      spans(doc, persons),
 	}
 }
 

@@ -53,7 +53,7 @@ func TestEachLineHasItsAuthor(t *testing.T) {
 	for _, lineEnd := range []string{"\n", "\r\n"} {
 		doc, want := split(conversation, lineEnd)
 		got := []byte(strings.Repeat(".", doc.Len()))
-		for _, span := range Of(doc).Spans {
+		for _, span := range Of(doc, nil).Spans {
 			copy(got[span.Start:], strings.Repeat(span.Kind[:1], span.End-span.Start))
 		}
 		if string(got) != want {
@@ -68,7 +68,7 @@ func TestATurnRunsFromItsPromptToTheEndOfItsAnswer(t *testing.T) {
 		{Range: ipc.Range{Start: 7, End: 15}, Answer: 10, Title: "Which oven is best"},
 		{Range: ipc.Range{Start: 16, End: 21}, Answer: 18, Title: "And the hob?"},
 	}
-	if got := Of(doc).Turns; !slices.Equal(got, want) {
+	if got := Of(doc, nil).Turns; !slices.Equal(got, want) {
 		t.Errorf("the turns are %v", got)
 	}
 }
@@ -86,7 +86,7 @@ func TestThePromptLine(t *testing.T) {
 		"":                                      "{0 0} true 0",
 		opener + "Broken markers.\n":            "{2 2} true 2",
 	} {
-		l := Of(patch.Parse(text))
+		l := Of(patch.Parse(text), nil)
 		if got := fmt.Sprint(l.Draft, l.DraftEmpty, l.PromptLine); got != want {
 			t.Errorf("%q has the draft, emptiness and prompt line %s, want %s", text, got, want)
 		}

@@ -13,10 +13,10 @@ const (
 )
 
 // spans joins the lines of one kind, with the blank lines between them.
-func spans(doc *patch.Document) []ipc.LayoutSpan {
+func spans(doc *patch.Document, persons []int) []ipc.LayoutSpan {
 	all := []ipc.LayoutSpan{}
 	previous := ""
-	for line, kind := range kinds(doc) {
+	for line, kind := range kinds(doc, persons) {
 		if doc.Kind(line) == patch.Blank {
 			continue
 		}
@@ -33,7 +33,7 @@ func spans(doc *patch.Document) []ipc.LayoutSpan {
 }
 
 // kinds returns each line's kind of span, or "" for ordinary text.
-func kinds(doc *patch.Document) []string {
+func kinds(doc *patch.Document, persons []int) []string {
 	kinds := make([]string, doc.Len())
 	paint := func(lines patch.Span, kind string) {
 		for line := lines.Start; line < lines.End; line++ {
@@ -43,6 +43,11 @@ func kinds(doc *patch.Document) []string {
 	for _, t := range doc.Turns() {
 		paint(t.Prompt, person)
 		paint(t.Response, agent)
+	}
+	for _, line := range persons {
+		if kinds[line] == agent {
+			kinds[line] = person
+		}
 	}
 	for line := range kinds {
 		switch {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"docsync/internal/turn"
 	"docsync/patch"
 )
 
@@ -42,3 +43,13 @@ func (t *Tracker) InUse() map[string]bool {
 
 // OnDisk returns a file's text, which is empty if it cannot be read as a document.
 func (t *Tracker) OnDisk(name string) *patch.Document { return t.onDisk(name) }
+
+// Published returns a document's last state without waiting for it, or nil if it is not loaded.
+func (t *Tracker) Published(name string) *turn.State {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if d := t.documents[name]; d != nil {
+		return d.State()
+	}
+	return nil
+}

@@ -56,7 +56,7 @@ func (s State) invariants() []invariant {
 
 // linesExist reports whether every line that the version names is in its text.
 func (v Version) linesExist() bool {
-	lines := slices.Concat(v.Asked, v.Deferred.Lines, v.Snapshot.Unanswered())
+	lines := slices.Concat(v.Asked, v.Bare, v.Deferred.Lines, v.Snapshot.Unanswered())
 	if v.hasAnswer() {
 		lines = append(lines, v.Answer.Start, v.Answer.End-1)
 	}

@@ -111,7 +111,7 @@ func (s *step) openTurn(e Preflight, about subject) {
 	if len(about.Prompts) > 0 {
 		s.Turn.Topic = FirstWords(about.Prompts[0].Text)
 	}
-	s.Draft = Version{Snapshot: about.Draft, Synced: s.Past.Head(), Deferred: about.deferred}
+	s.Draft = Version{Snapshot: about.Draft, Synced: s.Past.Head(), Deferred: about.deferred, Bare: s.Version.bareLinesWith(about.Baseline)}
 	if about.isNarrow {
 		// HEAD may have a change that the draft leaves out, and the turn's commit must not take that back.
 		s.Draft.Synced = s.Version.Synced

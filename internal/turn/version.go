@@ -19,6 +19,8 @@ type Version struct {
 	InHead  bool     `json:"in_head,omitempty"`
 	// Deferred is what waits for an answer, and is not this turn's. Only a draft has any.
 	Deferred Deferred `json:"deferred,omitzero"`
+	// Bare lists, in order, lines of prompts that get no mark, and so would pass for part of a response. It only serves to show them.
+	Bare []int `json:"bare,omitempty"`
 }
 
 // Doc returns the snapshot's text, or nil if there is no snapshot.
@@ -45,6 +47,9 @@ func (s State) Latest() Version {
 func (v Version) edited(edits []patch.Edit, result *patch.Document) Version {
 	v.Snapshot = v.Snapshot.Edit(edits, result)
 	v.Asked = patch.Shift(v.Asked, edits)
+	if len(v.Bare) > 0 {
+		v.Bare = patch.Shift(v.Bare, edits)
+	}
 	if len(v.Deferred.Lines) > 0 {
 		v.Deferred.Lines = patch.Shift(v.Deferred.Lines, edits)
 	}

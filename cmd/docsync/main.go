@@ -77,7 +77,7 @@ func run(args []string) int {
 	}
 	e, ok := errors.AsType[*ipc.Error](err)
 	if !ok {
-		e = ipc.Errorf(errcode.BadRequest, "See `"+ran.CommandPath()+" --help`.", "%v", err)
+		e = ipc.Errorf(errcode.BadRequest, "See `"+ran.CommandPath()+" --help`.", "%s", strings.TrimSpace(err.Error()))
 		asJSON = asJSON || slices.Contains(args, "--json")
 	}
 	if ran.Name() == "respond" {
@@ -146,7 +146,11 @@ func say(format string, args ...any) { fmt.Println(process.Printable(fmt.Sprintf
 
 func warn(warnings []ipc.Warning) {
 	for _, w := range warnings {
-		fmt.Fprintln(os.Stderr, "docsync:", process.Printable(w.Message))
+		message := w.Message
+		if w.Code == "no_conversation" { // others may quote the person's text, which must stay as it is
+			message = hint(&ipc.Error{Hint: message})
+		}
+		fmt.Fprintln(os.Stderr, "docsync:", process.Printable(message))
 	}
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"math"
 	"os"
@@ -32,6 +33,20 @@ var callers = map[string]func(context.Context, *invocation, any) error{
 	"new": follow, "run": follow, "retry": follow, "respond": respond, "patch": patchText, "commit": commit, "watch": watch, "fork": forkTo,
 }
 
+// countArgs names the argument that is missing or too many, which cobra's own checks do not.
+func countArgs(required, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < required:
+			missing := strings.Fields(cmd.Use)[1+len(args)]
+			return fmt.Errorf("%s is missing from `%s %s`", missing, cmd.Root().Name(), cmd.Use)
+		case len(args) > most:
+			return fmt.Errorf("%q is one argument too many for `%s %s`", args[most], cmd.Root().Name(), cmd.Use)
+		}
+		return nil
+	}
+}
+
 func methodCommand(m api.Method) *cobra.Command {
 	in := &invocation{Method: m}
 	cmd := &cobra.Command{Use: m.Command, Short: m.Summary, Long: strings.TrimSpace(m.Summary + ".\n\n" + m.Help), Example: "  " + m.Example}
@@ -47,10 +62,7 @@ func methodCommand(m api.Method) *cobra.Command {
 		}
 		cmd.Use += " " + name
 	}
-	cmd.Args = cobra.RangeArgs(required, most)
-	if most == math.MaxInt {
-		cmd.Args = cobra.MinimumNArgs(required)
-	}
+	cmd.Args = countArgs(required, most)
 	cmd.ValidArgsFunction = cobra.FixedCompletions([]string{"md", "markdown", "mdx"}, cobra.ShellCompDirectiveFilterFileExt)
 	switch m.Command {
 	case "check":

@@ -95,13 +95,20 @@ func repairDue(report turn.Report) *ipc.Error {
 	return problem
 }
 
+var whatIsUnfinished = map[turn.Phase]string{
+	turn.Idle:     "has ended, but a change to the document still waits",
+	turn.Open:     "is open",
+	turn.Captured: "has an answer that is not yet in the document",
+	turn.Written:  "is answered, and not yet committed",
+}
+
 func unfinishedTurn(r *request.Request) *ipc.Error {
 	status := r.Doc.Status()
 	phase := turn.Phase(status.State)
 	if phase == turn.Idle && len(r.Doc.State().Jobs) == 0 {
 		return nil
 	}
-	problem := ipc.Errorf(errcode.TurnUnfinished, "Wait for it, or run `docsync cancel FILE`.", "turn %s is %s", status.Turn, phase)
+	problem := ipc.Errorf(errcode.TurnUnfinished, "Wait for it, or run `docsync cancel FILE`.", "turn %s %s", status.Turn, whatIsUnfinished[phase])
 	problem.Turn = status.Turn
 	switch {
 	case status.Waiting != nil:

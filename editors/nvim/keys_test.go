@@ -32,6 +32,13 @@ func TestFoldsStayWithTheConversation(t *testing.T) {
 	e.expect("vim.wo.foldmethod, #vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, {})", "manual 0")
 }
 
+func TestFoldedTurnsLeaveNoGap(t *testing.T) {
+	e := newProject(t, strings.Replace(start, "Why?\n", "❯ A?\n\n### Re: a\n\nA.\n\n\n❯ B?\n\n### Re: b\n\nB.\n\n<!-- agent:boundary:0a1b2c3d -->\n", 1)).open()
+	e.until(`vim.fn.foldlevel(11) == 1`)
+	e.keys("zM")
+	e.expect("vim.fn.foldclosedend(11), vim.fn.foldclosed(18), vim.fn.foldclosedend(18)", "17 18 22")
+}
+
 func TestOnlyNeovimsOwnStatusLineIsReplaced(t *testing.T) {
 	e := newProject(t, start).open("set statusline&")
 	e.sees("docsync: ready")

@@ -104,6 +104,21 @@ local function are_marked(buf, turns)
   return #marks == #turns
 end
 
+---Gives each turn the blank lines before the next, so that closed folds read as a table of contents.
+---@param buf integer
+---@param turns docsync.Turn[]
+---@return docsync.Turn[]
+local function with_gaps(buf, turns)
+  local joined = vim.deepcopy(turns)
+  for i = 2, #turns do
+    local gap = api.nvim_buf_get_lines(buf, turns[i - 1]["end"], turns[i].start, false)
+    if not table.concat(gap):find("%S") then
+      joined[i - 1]["end"] = turns[i].start
+    end
+  end
+  return joined
+end
+
 ---@param buf integer
 ---@param turns docsync.Turn[]
 ---@param streaming boolean the last turn still grows
@@ -111,6 +126,7 @@ function M.draw(buf, turns, streaming)
   if not settings.is_on("folds") then
     return
   end
+  turns = with_gaps(buf, turns)
   local is_first = not titles[buf]
   if is_first or not are_marked(buf, turns) then
     outdated[buf] = true

@@ -66,3 +66,17 @@ func TestRetryWithUndoAsksForAll(t *testing.T) {
 		t.Fatal(status)
 	}
 }
+
+func TestAnUndoThatExposesAFileWarns(t *testing.T) {
+	p := newProject(t, start)
+	p.put(".env", "KEY=made-up\n")
+	e := p.open()
+	e.keys("<F5>")
+	agent := p.agent()
+	p.put(".gitignore", ".env\n")
+	say(agent, "Done.\n")
+	agent.Close()
+	e.saysCommitted()
+	e.keys(":Docsync undo --all<CR>")
+	e.notices("no longer ignores")
+}

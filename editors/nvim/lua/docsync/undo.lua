@@ -1,6 +1,7 @@
 -- Takes a turn's changes to the code back, and brings them back.
 local choice = require("docsync.choice")
 local moment = require("docsync.moment")
+local outcome = require("docsync.outcome")
 local show = require("docsync.show")
 local sources = require("docsync.sources")
 
@@ -36,9 +37,12 @@ local function request(document, method, params)
     end
     sources.refresh(document.endpoint.root)
     local unsaved = sources.unsaved(result.changes)
+    local warnings = result.warnings or {}
     if #unsaved > 0 then
-      show.notice("these have changed on disk, under your unsaved text: " .. table.concat(unsaved, ", ") .. "\n:edit! loads such a file.")
+      local names = table.concat(unsaved, ", ")
+      table.insert(warnings, { message = "these have changed on disk, under your unsaved text: " .. names .. "\n:edit! loads such a file." })
     end
+    outcome.warn(document, { warnings = warnings })
     show.say((result.message:gsub("`docsync redo`.*", ":Docsync redo brings it back")))
   end)
 end

@@ -123,8 +123,8 @@ const (
 )
 
 // request asks for permission to run a command.
-func (t *turn) request(title, command string) {
-	t.requestCall(object{"toolCallId": title, "title": title, "kind": "execute", "rawInput": object{"command": command}})
+func (t *turn) request(command string) {
+	t.requestCall(object{"toolCallId": "command", "title": requestTitle, "kind": "execute", "rawInput": object{"command": command}})
 }
 
 // requestCall asks for permission for a tool call, with two ways to deny it.

@@ -42,7 +42,7 @@ func theWholeCommandShowsWhileChoosing(s *scene, label, option string) {
 	}
 	s.begin(asked)
 	agent := s.run()
-	agent.request(requestTitle, command)
+	agent.request(command)
 	s.sees(requestTitle)
 	s.do(Approve)
 	if offered := s.offered(allow); len(offered) != 2 {
@@ -83,7 +83,7 @@ func typingGrantsNothing(s *scene) {
 	s.begin(asked)
 	agent := s.run()
 	s.write("So")
-	agent.request(requestTitle, "make clean")
+	agent.request("make clean")
 	s.sees(requestTitle)
 	s.write(typed)
 	s.holds("So" + typed + "\n")
@@ -96,7 +96,7 @@ func typingGrantsNothing(s *scene) {
 func aRequestThatIsAnsweredElsewhereGoes(s *scene) {
 	s.begin(asked)
 	agent := s.run()
-	agent.request(requestTitle, "make clean")
+	agent.request("make clean")
 	s.sees(requestTitle)
 	s.do(Approve)
 	s.offered(allow)
@@ -113,7 +113,7 @@ func aRequestOfAHiddenConversationIsAnnounced(s *scene) {
 	s.begin(asked)
 	agent := s.run()
 	s.open(other)
-	agent.request(requestTitle, "make clean")
+	agent.request("make clean")
 	s.sees(requestTitle)
 	s.do(Approve)
 	s.choose(allow)

@@ -20,9 +20,9 @@ func spans(doc *patch.Document, persons []int) []ipc.LayoutSpan {
 		if doc.Kind(line) == patch.Blank {
 			continue
 		}
-		switch {
-		case kind == "":
-		case kind == previous:
+		switch kind {
+		case "":
+		case previous:
 			all[len(all)-1].End = line + 1
 		default:
 			all = append(all, ipc.LayoutSpan{Range: ipc.Range{Start: line, End: line + 1}, Kind: kind})

@@ -13,7 +13,7 @@ func (r *run) attachments() (attached []agent.Attachment) {
 		r.warnNow(warning)
 	}
 	for _, file := range files {
-		attached = append(attached, agent.Attachment{Path: file.Path, Label: file.Target.String(), Lines: file.Lines.Fragment(),
+		attached = append(attached, agent.Attachment{Path: file.Path, Label: file.String(), Lines: file.Lines.Fragment(),
 			Text: file.Text, Image: file.Image, ImageType: file.ImageType, PathOnly: file.Withheld != ""})
 	}
 	return attached

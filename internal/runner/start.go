@@ -158,7 +158,8 @@ func (c *caller) startAs(mode turn.RunMode) (id string, running *run, err error)
 	case turn.AddToQueue:
 		return c.addToQueue(facts.EarlierEntry, running)
 	case turn.JoinQueue:
-		return c.joinEntry(facts)
+		id, err := c.joinEntry(facts)
+		return id, nil, err
 	case turn.JoinLatest:
 		return facts.Latest.ID, running, c.Attempt.Record(receipt.Run{Turn: facts.Latest.ID})
 	case turn.LaunchAfterAgent:

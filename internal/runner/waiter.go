@@ -41,16 +41,16 @@ func (c *caller) addToQueue(earlier string, running *run) (string, *run, error) 
 }
 
 // joinEntry is the start of a caller that waits for an entry which is queued already. It needs the starting lock.
-func (c *caller) joinEntry(facts turn.RunFacts) (string, *run, error) {
+func (c *caller) joinEntry(facts turn.RunFacts) (string, error) {
 	id := facts.EarlierEntry
 	if id == "" {
 		id = facts.Queue.Entries[0].ID
 		if err := c.Attempt.Record(receipt.Run{Turn: id}); err != nil {
-			return "", nil, err
+			return "", err
 		}
 	}
 	c.joinQueue()
-	return id, nil, nil
+	return id, nil
 }
 
 // enqueue queues what is new, and returns the entry or turn to wait for. It needs the starting lock.

@@ -38,9 +38,6 @@ func Inspect(state State, world World, diff bool) Report {
 	if !diff {
 		return report
 	}
-	report.Change = s.describeNotes()
-	if report.Change == nil {
-		report.Change = s.describe(latest.Snapshot.Baseline(live, latest.Asked))
-	}
+	report.Change = s.describe(latest.Snapshot.Baseline(live, latest.Asked))
 	return report
 }

@@ -9,14 +9,17 @@ import (
 	"docsync/snapshot"
 )
 
-// describeNotes is the result for a file that is only notes: no conversation, as it was committed, and
-// asking nothing. It is nil for any other. Such a file was most likely named by mistake.
-func (s *step) describeNotes() *ipc.Change {
+// isOnlyNotes reports whether the file is no conversation, is as it was committed, and asks nothing.
+// A person who runs an agent in such a file has most likely named it by mistake.
+func (s *step) isOnlyNotes() bool {
 	doc := s.Live.Doc
-	if s.Turn.ID != "" || !isInline(doc) || s.IsConversation(doc) || mayAsk(doc) || !s.liveIsHead() {
-		return nil
-	}
-	change := s.describe(snapshot.Baseline{Draft: snapshot.Restore(doc, nil, false)})
+	isNoConversation := s.Turn.ID == "" && isInline(doc) && !s.IsConversation(doc)
+	return isNoConversation && !mayAsk(doc) && s.liveIsHead()
+}
+
+// describeNotes is the result for such a file.
+func (s *step) describeNotes() *ipc.Change {
+	change := s.describe(snapshot.Baseline{Draft: snapshot.Restore(s.Live.Doc, nil, false)})
 	change.Warnings = append(change.Warnings, ipc.Warning{Code: "no_conversation",
 		Message: "this file is no conversation and asks nothing; to hold one in it, run `docsync new FILE --adopt`"})
 	return change

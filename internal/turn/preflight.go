@@ -28,12 +28,15 @@ type Preflight struct {
 
 func (e Preflight) apply(s *step) verdict {
 	v := e.open(s)
-	isThePersonsRun := e.Role != FromQueue && (e.Child || e.Pane != "")
+	isThePersonsRun := e.Role != FromQueue && e.startsAnAgent()
 	if s.fx.Accepted && isThePersonsRun {
 		s.resumeQueue(Queued{})
 	}
 	return v
 }
+
+// startsAnAgent is false for a script's preflight, whose caller will answer.
+func (e Preflight) startsAnAgent() bool { return e.Child || e.Pane != "" }
 
 func (e Preflight) open(s *step) verdict {
 	if v := s.advance(); v.stops() {
@@ -64,8 +67,8 @@ func (e Preflight) open(s *step) verdict {
 		return v
 	}
 	s.Known = live.Document()
-	if change := s.describeNotes(); change != nil {
-		s.fx.Change, s.fx.Accepted = change, true
+	if e.startsAnAgent() && s.isOnlyNotes() { // A script gets its turn in whichever file it names.
+		s.fx.Change, s.fx.Accepted = s.describeNotes(), true
 		return goOn
 	}
 

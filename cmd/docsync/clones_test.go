@@ -87,6 +87,19 @@ func (s *twoClones) comment(c, other *colleague) {
 	s.answer(c, comment)
 }
 
+// compact follows the hint if it is refused for a prompt that is a list. That has no mark to show where the answer above it ends.
+func (s *twoClones) compact(c *colleague) {
+	summary := fmt.Sprintf("Summary %d.", s.number())
+	r := c.try("", "compact", "doc.md", "--keep", fmt.Sprint(s.IntN(3)), "--summary", summary)
+	hasListPrompt := strings.Contains(c.read("doc.md"), "- item")
+	switch {
+	case hasListPrompt && strings.Contains(r.get("error.message"), "a prompt has no ❯"):
+		c.must("", "compact", "doc.md", "--keep", "0", "--summary", summary)
+	case r.exit != 0:
+		c.t.Fatal(r.fields)
+	}
+}
+
 func (c *colleague) lacksCommentOf(other *colleague) bool {
 	for text := range other.comments {
 		if _, has := c.comments[text]; !has {
@@ -225,7 +238,7 @@ func (s *twoClones) work(c, other *colleague) {
 	}
 	mayCompact := !s.isCareful || !c.lacksCommentOf(other)
 	if s.IntN(3) == 0 && mayCompact {
-		c.must("", "compact", "doc.md", "--keep", fmt.Sprint(s.IntN(3)), "--summary", fmt.Sprintf("Summary %d.", s.number()))
+		s.compact(c)
 	}
 	if s.IntN(4) == 0 {
 		s.draft(c)

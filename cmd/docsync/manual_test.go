@@ -41,7 +41,7 @@ func TestManual(t *testing.T) {
 			for _, block := range codeBlock.FindAllStringSubmatch(page, -1) {
 				var err error
 				switch tested, language, code := block[1] != "", block[2], block[3]; {
-				case tested:
+				case tested && file != guide: // which has a test of its own
 					if out, failure := p.command("sh", "-ec", code).CombinedOutput(); failure != nil {
 						t.Errorf("%s%s", code, out)
 					}

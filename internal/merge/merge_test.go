@@ -91,6 +91,27 @@ func TestConversations(t *testing.T) {
 	}
 }
 
+// The archive has the turn as it was, so an edit that is taken for a formatter's is lost.
+func TestEveryEditOfAnArchivedTurnIsAConflict(t *testing.T) {
+	const compacted = "SUMMARY|One.|LINK|T2|@a|"
+	answering := func(answer string) string { return "❯ ask 1|### Re: 1|" + answer + "|T2|@o|" }
+	for name, c := range map[string]struct{ before, after, want string }{
+		"an operator":         {"```/x = a + b/```", "```/x = a - b/```", "conflict"},
+		"a sign":              {"Set it to -5.", "Set it to 5.", "conflict"},
+		"indentation in code": {"```/if a:/  b/  c/```", "```/if a:/  b/c/```", "conflict"},
+		"struck out":          {"Use it.", "~~Use it.~~", "conflict"},
+		"another order":       {"- stop/- copy", "- copy/- stop", "conflict"},
+		"a line repeated":     {"One.|Two.", "One.|ask 2|Two.", "conflict"},
+		"comments swapped":    {"A.|❯ Why?|❯ How?|B.", "A.|❯ How?|❯ Why?|B.", compacted},
+		"other bullets":       {"* a/* b", "- a/- b", compacted},
+		"other emphasis":      {"It is *so*.", "It is _so_.", compacted},
+	} {
+		t.Run(name, func(t *testing.T) {
+			mergeCase{answering(c.before), compacted, answering(c.after), c.want}.check(t, conversation)
+		})
+	}
+}
+
 func TestDocumentsWithoutComponents(t *testing.T) {
 	inline := func(text string) string {
 		return spell(regexp.MustCompile(`\bU(\w)\b`).ReplaceAllString(text, "## User|ask $1|## Assistant|Answer $1."))

@@ -68,27 +68,39 @@ func (t *turn) wasCutShort() bool {
 // A line that is merely cut into the neighbouring turn is no change.
 func (t *turn) isEdited() bool {
 	base := t.same.base
-	if both := likenesses([]*turn{base, t}); both[0].key() == both[1].key() {
-		return t.signs() != base.signs()
+	if t.isWithin(base) && base.isWithin(t) {
+		return false
 	}
-	return !t.isWithin(base) || !base.isWithin(t)
+	// Two clones that have merged each other have their comments on one answer in different orders.
+	if slices.Equal(t.sortedParagraphs(), base.sortedParagraphs()) {
+		return false
+	}
+	changes := patch.Align(fragment(base.wholeTurn()), fragment(t.wholeTurn())).Parsed().Runs()
+	return slices.ContainsFunc(changes, func(change patch.Run) bool { return !change.Format })
 }
 
-// signs returns the characters of a turn that are neither letters, digits, spaces nor Markdown's own.
-func (t *turn) signs() string {
-	text := strings.Join(t.words(span(t.start, t.answer().End)), "")
-	return strings.Map(func(r rune) rune {
-		if letters(string(r)) != "" || strings.ContainsRune(" \t*_-+|\\`~#>", r) {
-			return -1
+// sortedParagraphs returns a turn's blocks, without their marks.
+func (t *turn) sortedParagraphs() (all []string) {
+	for _, u := range unitsOf(t.wholeTurn()) {
+		if u.afterBlank {
+			all = append(all, "")
 		}
-		return r
-	}, text)
+		all[len(all)-1] += strings.TrimPrefix(u.text, patch.Mark)
+	}
+	slices.Sort(all)
+	return all
 }
 
-// isWithin reports whether each line of a turn is in another, or next to it.
+// isWithin reports whether a turn's lines stand together, and in their order, in another turn and the lines next to that.
 func (t *turn) isWithin(other *turn) bool {
 	lines := t.words(span(t.start, t.answer().End))
-	return countIn(lines, other.words(span(other.upToPrevious().Start, other.downToNext().End))) == len(lines)
+	around := other.words(span(other.upToPrevious().Start, other.downToNext().End))
+	for start := range len(around) - len(lines) + 1 {
+		if slices.Equal(around[start:start+len(lines)], lines) {
+			return true
+		}
+	}
+	return false
 }
 
 func (m merger) writeTurns(out *output) {

@@ -11,16 +11,32 @@ import (
 // A likeness is what a turn says, less all that a mark or a formatter changes.
 type likeness struct {
 	*turn
-	title         string
+	title, byline string
 	asks, answers []string
 }
 
 func likenesses(turns []*turn) []likeness {
 	all := make([]likeness, len(turns))
 	for n, t := range turns {
-		all[n] = likeness{t, letters(t.doc.Words(t.heading)), t.letters(t.prompt()), t.letters(span(t.heading+1, t.answer().End))}
+		all[n] = likeness{
+			turn:    t,
+			title:   letters(t.doc.Words(t.heading)),
+			byline:  letters(t.byline()),
+			asks:    t.letters(t.prompt()),
+			answers: t.letters(span(t.heading+1, t.answer().End)),
+		}
 	}
 	return all
+}
+
+// byline is "" for an answer that has none.
+func (t *turn) byline() string {
+	for _, i := range slices.Backward(t.filled(t.answer())) {
+		if t.isByline(i) {
+			return t.doc.Words(i)
+		}
+	}
+	return ""
 }
 
 func letters(line string) string {
@@ -48,6 +64,9 @@ func (l likeness) key() string { return letters(l.text(span(l.start, l.answer().
 // agreesInAll reports whether two turns have one heading, and much the same prompt and answer.
 // A prompt that one lacks may have been taken for the end of the answer above it.
 func (l likeness) agreesInAll(other likeness) bool {
+	if l.byline != "" && other.byline != "" && l.byline != other.byline {
+		return false // The same question was asked again.
+	}
 	lacksPrompt := len(l.asks) == 0 || len(other.asks) == 0
 	return l.title == other.title && (lacksPrompt || mostlyShared(l.asks, other.asks)) && mostlyShared(l.answers, other.answers)
 }

@@ -112,6 +112,21 @@ func TestEveryEditOfAnArchivedTurnIsAConflict(t *testing.T) {
 	}
 }
 
+// A question that is asked again may get the same answer.
+func TestBylinesTellTurnsApart(t *testing.T) {
+	const first, second = "❯ test it|### Re: tests|All pass.|_a · 2026-03-14 09:01 CET_", "❯ test it|### Re: tests|All pass.|_a · 2026-03-14 09:20 CET_"
+	const again = "SUMMARY|One.|LINK|" + second + "|@a|"
+	commented := strings.Replace(first, "pass.", "pass.|Why?", 1)
+	for name, c := range map[string]mergeCase{
+		"both archived the first": {first + "|@o|", again, "SUMMARY|Other.|LINK|@b|", "SUMMARY|One.|Other.|LINK|" + second + "|@new|"},
+		"a comment on the first":  {first + "|@o|", again, commented + "|@o|", "conflict"},
+		"a retry":                 {"T1|" + first + "|@o|", "T1|" + second + "|@a|", "T1|" + first + "|Tb|@b|", "T1|" + second + "|Tb|@new|"},
+	} {
+		t.Run(name, func(t *testing.T) { c.check(t, conversation) })
+	}
+	t.Run("each archived one", func(t *testing.T) { mergeCase{"", first, second, first + "|" + second}.check(t, archived) })
+}
+
 func TestDocumentsWithoutComponents(t *testing.T) {
 	inline := func(text string) string {
 		return spell(regexp.MustCompile(`\bU(\w)\b`).ReplaceAllString(text, "## User|ask $1|## Assistant|Answer $1."))
@@ -125,13 +140,14 @@ func TestDocumentsWithoutComponents(t *testing.T) {
 	}
 }
 
-func TestArchives(t *testing.T) {
-	archived := func(text string) string {
-		if text == "" {
-			return ""
-		}
-		return spell("<!-- docsync:archive s -->|" + text)
+func archived(text string) string {
+	if text == "" {
+		return ""
 	}
+	return spell("<!-- docsync:archive s -->|" + text)
+}
+
+func TestArchives(t *testing.T) {
 	for name, c := range map[string]mergeCase{
 		"made by both":         {"", "T1|T2|Ta", "T1|T2|Tb", "T1|T2|Ta|Tb"},
 		"one has moved more":   {"T1", "T1|SUMMARY|Old.|LINK|T2", "T1|SUMMARY|Old.|LINK|T2|T3", "T1|SUMMARY|Old.|LINK|T2|T3"},

@@ -54,7 +54,7 @@ func (v *version) newPrompts() (units []unit) {
 	return units
 }
 
-// A unit is a line that is not blank, or a whole block of code.
+// A unit is a line that is not blank, or a whole block of code, or a whole comment. A line that left its comment would be sent to the agent.
 type unit struct {
 	text       string
 	afterBlank bool
@@ -65,17 +65,25 @@ func (u unit) saysTheSame(other unit) bool { return unmarked(u.text) == unmarked
 func unmarked(line string) string { return strings.TrimSpace(strings.TrimPrefix(line, patch.Mark)) }
 
 func unitsOf(text string) (units []unit) {
-	doc := fragment(text)
+	doc, inComment := fragment(text), false
 	for i := 1; i < doc.Len(); i++ {
 		line := doc.Line(i) + "\n"
 		switch {
-		case doc.Kind(i) == patch.Code && doc.Kind(i-1) == patch.Code:
+		case inComment, doc.Kind(i) == patch.Code && doc.Kind(i-1) == patch.Code:
 			units[len(units)-1].text += line
 		case strings.TrimSpace(line) != "":
 			units = append(units, unit{line, strings.TrimSpace(doc.Line(i-1)) == ""})
 		}
+		inComment = opensComment(doc, i) || inComment && !strings.Contains(line, "-->")
 	}
 	return units
+}
+
+// opensComment reports whether a line starts an HTML comment that a later line ends.
+func opensComment(doc *patch.Document, i int) bool {
+	line := doc.Line(i)
+	isHidden := doc.Visible().Line(i) != line
+	return isHidden && strings.LastIndex(line, "<!--") > strings.LastIndex(line, "-->")
 }
 
 // without takes one unit out for each of the others that says the same.

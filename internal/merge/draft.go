@@ -24,11 +24,14 @@ func (m merger) mergedDraft() string {
 	base, ours, theirs := trimBlanks(m.base.draft), trimBlanks(m.ours.draft), trimBlanks(m.theirs.draft)
 	asked := unitsOf(base)
 	leftByOurs, leftByTheirs := without(asked, m.ours.newPrompts()), without(asked, m.theirs.newPrompts())
-	if len(leftByOurs) == len(asked) && len(leftByTheirs) == len(asked) {
-		doc := fragment(ours)
-		if edits, overlaps := patch.MergeApart(fragment(base), doc, fragment(theirs)); len(overlaps) == 0 {
-			return trimBlanks(doc.Apply(edits).Text())
-		}
+	answeredByOurs, answeredByTheirs := without(asked, leftByOurs), without(asked, leftByTheirs)
+	onlyByOurs, onlyByTheirs := without(answeredByOurs, answeredByTheirs), without(answeredByTheirs, answeredByOurs)
+
+	// What is left of the three drafts merges by line, if it can.
+	baseRest := fragment(textWithout(base, slices.Concat(answeredByOurs, onlyByTheirs)))
+	ourRest, theirRest := fragment(textWithout(ours, onlyByTheirs)), fragment(textWithout(theirs, onlyByOurs))
+	if edits, overlaps := patch.MergeApart(baseRest, ourRest, theirRest); len(overlaps) == 0 {
+		return trimBlanks(ourRest.Apply(edits).Text())
 	}
 
 	// What base had stays if both sides still have it unanswered. All else is new, even if it was asked before.
@@ -102,6 +105,14 @@ func without(units, others []unit) (rest []unit) {
 		rest, afterBlank = append(rest, unit{u.text, afterBlank}), false
 	}
 	return rest
+}
+
+// textWithout leaves a text exactly as it is if nothing is to be taken out.
+func textWithout(text string, others []unit) string {
+	if len(others) == 0 {
+		return text
+	}
+	return trimBlanks(join(without(unitsOf(text), others)))
 }
 
 // extends reports whether units start or end with all of some others.

@@ -64,6 +64,8 @@ func TestConversations(t *testing.T) {
 		"answered by both":            {"T1|@o|ask a", "T1|Ta|@a|", "T1|❯ ask a|### Re: x|X.|@b|", "T1|Ta|❯ ask a|### Re: x|X.|@new|"},
 		"answered, and asked again":   {"T1|@o|ask a", "T1|Ta|@a|ask a", "T1|❯ ask a|### Re: x|X.|@b|", "T1|Ta|❯ ask a|### Re: x|X.|@new|ask a"},
 		"reworded while answered":     {"T1|@o|ask a", "T1|Ta|@a|", "T1|@o|ask it better", "T1|Ta|@a|ask it better"},
+		"the rest of a draft edited":  {"T1|@o|ask a|one/two", "T1|Ta|@a|one/two", "T1|@o|ask a|ONE/two", "T1|Ta|@a|ONE/two"},
+		"the rest of it indented":     {"T1|@o|ask a|- x/- y", "T1|Ta|@a|- x/- y", "T1|@o|ask a|- x/  - y", "T1|Ta|@a|- x/  - y"},
 		"drafts of code":              {"T1|@o|", "T1|@o|```/x/```", "T1|@o|```/x/y/```", "T1|@o|```/x/```|```/x/y/```"},
 		"a note that both extend":     {"T1|@o|<!--/n/-->", "T1|@o|<!--/n/a/-->", "T1|@o|<!--/n/b|c/-->", "T1|@o|<!--/n/a/-->|<!--/n/b|c/-->"},
 		"a note, and a turn below it": {"T1|@o|<!--/n/-->", "T1|<!--/n/-->|Ta|@a|", "T1|@o|<!--/n/b/-->", "T1|<!--/n/-->|Ta|@a|<!--/n/b/-->"},

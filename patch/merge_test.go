@@ -28,6 +28,7 @@ func TestMerge(t *testing.T) {
 		"reworded and deleted":          {"o:a o:b", "x:a o:b", "o:b", ""},
 		"added inside a rewritten text": {"one two", "one mine two", "quite different", ""},
 		"added inside deleted code":     {"A ``` x y ```", "A ``` x mine y ```", "A", ""},
+		"added inside a deleted note":   {"A <!-- x y -->", "A <!-- x mine y -->", "A", ""},
 		"a block below changed code":    {"``` x ```", "``` x ``` _ ``` y ```", "``` z x ```", "``` z x ``` _ ``` y ```"},
 		"a block above changed code":    {"``` x ```", "``` z x ```", "``` y ``` ``` x ```", ""},
 		"one line added at two places":  {"A B", "w A B", "A B w", ""},

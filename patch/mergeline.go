@@ -144,10 +144,11 @@ func (m threeWay) piecesOf(side *Document, runs []sideRun) (pieces []Run) {
 	return pieces
 }
 
-// deletedPieces cuts a deletion into its lines, unless what was added between them would lose its code block or component.
+// deletedPieces cuts a deletion into its lines, unless what was added between them would lose its code block, comment or component.
 func (m threeWay) deletedPieces(r Run) (pieces []Run) {
 	for i := r.Old.Start; i < r.Old.End; i++ {
-		if kind := m.base.Kind(i); kind == Code || kind == Marker {
+		hasComment := m.base.Visible().Line(i) != m.base.Line(i)
+		if kind := m.base.Kind(i); kind == Code || kind == Marker || hasComment {
 			return []Run{r}
 		}
 		pieces = append(pieces, Run{Old: lineSpan(i), New: r.New})

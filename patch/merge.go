@@ -41,12 +41,17 @@ type cluster struct {
 }
 
 func (m threeWay) merge() (edits []Edit, overlaps []Overlap) {
+	var rewordings []Edit // of lines that ours has left alone, whose place is not in doubt
 	clusters := m.clusters()
 	for _, c := range clusters {
 		switch {
 		case len(c.theirs) == 0:
 		case len(c.ours) == 0:
-			edits = append(edits, Edit{c.Ours.Start, c.Ours.Len(), m.theirs.Lines(c.Theirs)})
+			edit := Edit{c.Ours.Start, c.Ours.Len(), m.theirs.Lines(c.Theirs)}
+			edits = append(edits, edit)
+			if m.byLine && m.rewordsEachLine(m.theirs, Run{Old: c.Base, New: c.Theirs}) {
+				rewordings = append(rewordings, edit)
+			}
 		case m.ours.Lines(c.Ours) == m.theirs.Lines(c.Theirs):
 		default:
 			if finer, ok := m.mergeByLine(c); ok {
@@ -56,7 +61,7 @@ func (m threeWay) merge() (edits []Edit, overlaps []Overlap) {
 			}
 		}
 	}
-	if len(edits) == 0 || keepsLineCounts(m.ours, m.theirs, m.ours.Apply(edits)) {
+	if len(edits) == 0 || keepsLineCounts(m.ours.Apply(rewordings), m.theirs, m.ours.Apply(edits)) {
 		return edits, overlaps
 	}
 	first, last := clusters[0], clusters[len(clusters)-1]

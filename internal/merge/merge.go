@@ -79,6 +79,11 @@ func changed[T comparable](base, ours, theirs T) T {
 
 func documents(base, ours, theirs *patch.Document, style Style) (*output, bool) {
 	if isArchive(ours.Text()) && isArchive(theirs.Text()) {
+		ourSession, _ := archive.Session(ours.Text())
+		theirSession, _ := archive.Session(theirs.Text())
+		if base.Len() == 0 && areOfTwoConversations(ourSession, theirSession) {
+			return nil, false
+		}
 		m := newMerger(readArchive(base), readArchive(ours), readArchive(theirs))
 		return m.archive(style), true
 	}
@@ -103,11 +108,15 @@ func isOneConversation(base, ours, theirs *patch.Document) bool {
 	}
 	ourSession, _, _ := ours.Field(sessionField)
 	theirSession, _, _ := theirs.Field(sessionField)
-	if ourSession != "" && theirSession != "" && ourSession != theirSession {
+	if areOfTwoConversations(ourSession, theirSession) {
 		return false
 	}
 	hasTurns := len(ours.Responses())+len(theirs.Responses()) > 0
 	return hasTurns || isConversation(ours) || isConversation(theirs)
+}
+
+func areOfTwoConversations(session, other string) bool {
+	return session != "" && other != "" && session != other
 }
 
 // A merger has the three versions, with their turns matched and cut.
@@ -124,7 +133,7 @@ func newMerger(base, ours, theirs *version) merger {
 func (m merger) archive(style Style) *output {
 	m.matchArchivedTwice()
 	out := &output{style: style}
-	out.write(changed(m.base.above, m.ours.above, m.theirs.above))
+	out.merge(patch.Merge, m.base.above, m.ours.above, m.theirs.above)
 	m.writeTurns(out)
 	return out
 }

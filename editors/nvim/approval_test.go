@@ -11,12 +11,16 @@ import (
 
 // request has the agent ask to run a command. Each option is named after its kind.
 func request(agent io.Writer, command string, kinds ...string) {
+	titledRequest(agent, "Run %{1+1}", command, kinds...)
+}
+
+func titledRequest(agent io.Writer, title, command string, kinds ...string) {
 	var options []string
 	for _, kind := range kinds {
 		options = append(options, fmt.Sprintf(`{"optionId":%q,"name":%[1]q,"kind":%[1]q}`, kind))
 	}
 	say(agent, fmt.Sprintf(`{"jsonrpc":"2.0","id":"ask","method":"session/request_permission","params":{"sessionId":"s",`+
-		`"toolCall":{"toolCallId":"t","title":"Run %%{1+1}","rawInput":{"command":%q}},"options":[%s]}}`+"\n", command, strings.Join(options, ",")))
+		`"toolCall":{"toolCallId":"t","title":%q,"rawInput":{"command":%q}},"options":[%s]}}`+"\n", title, command, strings.Join(options, ",")))
 }
 
 func (e *editor) screen() string { return e.lua(screenText).(string) }
@@ -79,4 +83,14 @@ func TestARequestIsAnnouncedInEachTabPageUntilItIsAnswered(t *testing.T) {
 	e.sees("asks in plan.md")
 	e.keys(":Docsync approve --deny<CR>")
 	eventually(t, "the notice to go", func() bool { return e.floats() == "" })
+}
+
+const longCommand = "rm -rf build && make all PREFIX=/usr/local/oven && ./flash --verify"
+
+func TestANarrowStatusLineKeepsTheStartOfACommand(t *testing.T) {
+	_, e, agent := atWork(t)
+	e.keys(":set statusline& columns=70<CR>")
+	titledRequest(agent, longCommand, longCommand, "allow_once")
+	e.state("waiting for your approval: rm -rf build && make all PREFIX=/…")
+	e.sees("docsync: waiting for your approval: rm -rf build")
 }

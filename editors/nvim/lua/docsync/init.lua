@@ -10,7 +10,7 @@ function M.status(buf)
   end
   local work = require("docsync.work")
   local suffix = work.queued(attachment.status) .. work.suffix(attachment.status.work)
-  local state = vim.fn.strcharpart(attachment:summary(), 0, 60)
+  local state = work.shorten(attachment:summary(), 60)
   -- Some status lines evaluate what follows a percent sign, and an agent chooses part of this text.
   local text = (state .. suffix):gsub("%c", " "):gsub("%%", "％")
   return "docsync: " .. text

@@ -4,7 +4,8 @@ local settings = require("docsync.settings")
 local api = vim.api
 local M = {}
 
-local STATUS_LINE = "%t %m%r %<%=%{v:lua.require'docsync'.status()}  %l,%c %P"
+-- A narrow window cuts it at the end. Without its start, a command that waits for approval would read as another.
+local STATUS_LINE = "%t %m%r %=%{v:lua.require'docsync'.status()}%<  %l,%c %P"
 
 ---@param win integer
 ---@return boolean

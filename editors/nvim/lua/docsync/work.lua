@@ -36,6 +36,15 @@ function M.queued(status)
   return (", %d queued"):format(status.queued) .. (status.queue_paused and " and paused" or "")
 end
 
+---Returns the start of a text, with a sign if there is more.
+---@param text string
+---@param chars integer
+---@return string
+function M.shorten(text, chars)
+  local start = vim.fn.strcharpart(text, 0, chars)
+  return start == text and text or start .. "…"
+end
+
 ---Returns what follows the state in the status line, which has room only for the start of a notice.
 ---@param work? docsync.Work
 ---@return string
@@ -45,8 +54,7 @@ function M.suffix(work)
   end
   local text = work.summary and " (" .. work.summary .. ")" or ""
   if work.notice then
-    local start = vim.fn.strcharpart(work.notice, 0, NOTICE_CHARS)
-    text = ("%s [! %s]"):format(text, start == work.notice and start or start .. "…")
+    text = ("%s [! %s]"):format(text, M.shorten(work.notice, NOTICE_CHARS))
   end
   return text
 end

@@ -94,3 +94,11 @@ func TestANarrowStatusLineKeepsTheStartOfACommand(t *testing.T) {
 	e.state("waiting for your approval: rm -rf build && make all PREFIX=/…")
 	e.sees("docsync: waiting for your approval: rm -rf build")
 }
+
+func TestACommandThatIsAlsoTheTitleShowsOnce(t *testing.T) {
+	_, e, agent := atWork(t)
+	titledRequest(agent, longCommand, longCommand, "allow_once")
+	e.notices(":Docsync approve")
+	e.keys(":Docsync approve<CR>")
+	e.expect(`table.concat(vim.fn.getline(1, 4), "|")`, "a asks in plan.md: ||"+longCommand+"|")
+}

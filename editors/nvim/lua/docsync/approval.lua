@@ -11,10 +11,10 @@ local banner ---@type { win: integer?, lines: string[], tab: integer }?
 local opened ---@type { buf: integer, document: docsync.Attachment, request: string }?
 
 ---@param document docsync.Attachment
+---@param title string
 ---@return string
-local function headline(document)
-  local status = document.status
-  local text = ("%s asks in %s: %s"):format(status.agent or "The agent", document:label(), status.permission.title)
+local function headline(document, title)
+  local text = ("%s asks in %s: %s"):format(document.status.agent or "The agent", document:label(), title)
   return (text:gsub("%c", " "))
 end
 
@@ -24,7 +24,7 @@ local function announcements()
   for _, document in ipairs(attachment.all()) do
     local request = document.status.permission
     if request and not (opened and opened.request == request.id) then
-      table.insert(lines, headline(document))
+      table.insert(lines, headline(document, request.title))
     end
   end
   if #lines > 0 then
@@ -100,7 +100,8 @@ function M.approve(document, params, words)
   if opened then
     pcall(api.nvim_buf_delete, opened.buf, { force = true })
   end
-  local buf = choice.ask(headline(document) .. "\n\n" .. request.detail, answers, true)
+  local title = vim.startswith(request.detail, request.title) and "" or request.title -- many a title is the command
+  local buf = choice.ask(headline(document, title) .. "\n\n" .. request.detail, answers, true)
   if request.detail:find("\n@@ ") then
     vim.bo[buf].syntax = "diff"
   end

@@ -146,3 +146,12 @@ func TestShowBeforeAnyTurn(t *testing.T) {
 	e.keys(":Docsync show<CR>")
 	e.notices("docsync: this document has had no turn")
 }
+
+func TestAMessageThatIsCutCanBeReadInFull(t *testing.T) {
+	p := newProject(t, start)
+	e := p.open("set columns=30")
+	e.keys(":Docsync approve<CR>")
+	e.until(`vim.fn.execute("messages"):find("docsync: no [%a ]*…") ~= nil`)
+	e.keys(":Docsync status<CR>")
+	e.pageShows("docsync: no request is waiting")
+}

@@ -18,6 +18,9 @@ local function describe(buf)
   if #show.last > 0 then
     table.insert(paragraphs, "The last notice:\n" .. table.concat(show.last, "\n"))
   end
+  if show.cut then
+    table.insert(paragraphs, "The last message:\n" .. show.cut)
+  end
   return show.lines(table.concat(paragraphs, "\n\n"))
 end
 

@@ -11,6 +11,10 @@ local notice ---@type integer?
 ---@type string[]
 M.last = {}
 
+---The last one-line message, if it had to be cut.
+---@type string?
+M.cut = nil
+
 ---@param text string
 ---@return string[]
 function M.lines(text)
@@ -38,11 +42,14 @@ end
 ---Shows one line, cut to fit.
 ---@param text string
 function M.say(text)
-  text = vim.fn.strcharpart("docsync: " .. text:gsub("%c", " "), 0, vim.v.echospace)
-  while text ~= "" and vim.fn.strdisplaywidth(text) >= vim.v.echospace do
-    text = vim.fn.strcharpart(text, 0, vim.fn.strchars(text) - 1)
+  local whole = "docsync: " .. text:gsub("%c", " ")
+  local line, chars = whole, vim.v.echospace
+  while chars > 0 and vim.fn.strdisplaywidth(line) >= vim.v.echospace do
+    chars = chars - 1
+    line = vim.fn.strcharpart(whole, 0, chars) .. "…"
   end
-  vim.notify(text)
+  M.cut = line ~= whole and whole or nil
+  vim.notify(line)
 end
 
 function M.dismiss()

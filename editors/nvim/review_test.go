@@ -80,3 +80,16 @@ func TestAnUndoThatExposesAFileWarns(t *testing.T) {
 	e.keys(":Docsync undo --all<CR>")
 	e.notices("no longer ignores")
 }
+
+func TestUndoInAReviewIsAboutTheTurnThatShows(t *testing.T) {
+	p, e := afterEdits(t)
+	e.keys(":Docsync changes<CR>gT:Docsync prompt<CR>iMore.<F5><Esc>gt")
+	agent := p.agent()
+	p.put("later.txt", "later\n")
+	say(agent, "Done again.\n")
+	agent.Close()
+	e.until(`vim.fn.execute("messages"):find("1 file changed") ~= nil`)
+	e.keys(":Docsync undo --all<CR>")
+	e.until(`vim.fn.execute("messages"):find("undid") ~= nil`)
+	same(t, "git status", p.run("git", "status", "--porcelain"), "?? later.txt\n")
+}

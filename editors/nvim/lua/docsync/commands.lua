@@ -86,6 +86,7 @@ end
 ---@field flags? string[]
 ---@field takes? "word"|"name"|"paths" one word; a new file's name, which may have spaces; or any number of files
 ---@field adopts? boolean in a Markdown file that is no conversation, it offers to make it one
+---@field reviews? boolean in the tab page of :Docsync changes, it is about the turn that shows there
 
 ---@type table<string, docsync.Command>
 local commands = {
@@ -107,8 +108,8 @@ local commands = {
     end,
   },
   changes = { on = review.changes },
-  undo = { on = undo.undo, flags = { "--all" }, takes = "paths" },
-  redo = { on = undo.redo },
+  undo = { on = undo.undo, flags = { "--all" }, takes = "paths", reviews = true },
+  redo = { on = undo.redo, reviews = true },
   list = { act = conversations.list },
   compact = { on = conversations.compact, takes = "word" },
   fork = { on = conversations.fork, takes = "name" },
@@ -176,6 +177,20 @@ local function conversation_for(command)
   return document
 end
 
+---Since the review was opened, another turn may have ended, or another conversation been used.
+---@param reviewed docsync.Review
+---@param command docsync.Command
+---@param params table
+---@param words string[]
+local function act_on_review(reviewed, command, params, words)
+  local document = target.named(reviewed.file)
+  if not document then
+    return show.problem({ message = "the conversation of these changes has gone", hint = "Open it, and run :Docsync changes again." })
+  end
+  params.turn = reviewed.turn
+  command.on(document, params, words)
+end
+
 ---@param arguments string[] what follows :Docsync
 ---@param range integer[] the first and the last line that it was given, from 1
 function M.execute(arguments, range)
@@ -190,6 +205,10 @@ function M.execute(arguments, range)
     return show.problem({ message = name .. " does not take " .. unexpected, hint = "See :help :Docsync." })
   elseif command.act then
     return command.act(params, words, range)
+  end
+  local reviewed = command.reviews and review.in_view()
+  if reviewed then
+    return act_on_review(reviewed, command, params, words)
   end
   local document = conversation_for(command)
   if document then

@@ -1,4 +1,5 @@
 -- Shows what a turn did to the code: a tab page with the quickfix list, and each file beside its earlier text.
+local attachment = require("docsync.attachment")
 local show = require("docsync.show")
 
 local api = vim.api
@@ -14,7 +15,22 @@ local M = {}
 ---@field binary? boolean
 ---@field before? string
 
-local open_tab ---@type integer? there is one review at a time
+---@class docsync.Review
+---@field tab integer
+---@field earlier integer the window with the text from before the turn
+---@field file string the conversation's
+---@field turn string
+---@field changes docsync.FileChange[]
+
+local current ---@type docsync.Review? there is one review at a time
+
+---Returns the review that the person is looking at, if any. They may have put its tab page to another use.
+---@return docsync.Review?
+function M.in_view()
+  if current and current.tab == api.nvim_get_current_tabpage() and api.nvim_win_is_valid(current.earlier) then
+    return not attachment.of() and current or nil
+  end
+end
 
 ---@param change docsync.FileChange
 ---@return string
@@ -49,11 +65,11 @@ local function loaded(text)
 end
 
 function M.close()
-  if open_tab and api.nvim_tabpage_is_valid(open_tab) then
-    api.nvim_set_current_tabpage(open_tab)
+  if current and api.nvim_tabpage_is_valid(current.tab) then
+    api.nvim_set_current_tabpage(current.tab)
     vim.cmd("diffoff! | silent! tabclose")
   end
-  open_tab = nil
+  current = nil
 end
 
 ---Opens the window for the earlier text, to the left of the current one.
@@ -79,12 +95,14 @@ local function compare(earlier, change)
   vim.cmd.diffthis()
 end
 
+---@param file string the conversation's
+---@param turn string
 ---@param changes docsync.FileChange[]
-local function open(changes)
+local function open(file, turn, changes)
   M.close()
   vim.cmd("stopinsert | tab sbuffer " .. show.scratch({}))
   local tab, earlier, by_buffer = api.nvim_get_current_tabpage(), open_earlier(), {}
-  open_tab = tab
+  current = { tab = tab, earlier = earlier, file = file, turn = turn, changes = changes }
   vim.fn.setqflist({}, " ", { title = "docsync: :Docsync undo takes these back; q closes", items = entries(changes) })
   for _, change in ipairs(changes) do
     if not change.binary then
@@ -104,7 +122,7 @@ local function open(changes)
   local file_window = api.nvim_get_current_win()
   vim.cmd("botright copen " .. math.min(#vim.fn.getqflist() + 1, 8))
   vim.keymap.set("n", "q", function()
-    return api.nvim_get_current_tabpage() == open_tab and "<Cmd>lua require('docsync.review').close()<CR>" or "q"
+    return current and current.tab == api.nvim_get_current_tabpage() and "<Cmd>lua require('docsync.review').close()<CR>" or "q"
   end, { buffer = true, expr = true, nowait = true })
   local list_window = api.nvim_get_current_win()
   if next(by_buffer) then
@@ -123,7 +141,7 @@ function M.changes(document)
   if result and #result.changes == 0 then
     show.say("the last turn changed no file")
   elseif result then
-    open(result.changes)
+    open(document.name, result.turn, result.changes)
   end
 end
 

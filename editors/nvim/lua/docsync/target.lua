@@ -53,18 +53,22 @@ local function urgency(document)
   return (status.permission and 4 or at_work and 2 or 0) + (document.name == last and 1 or 0)
 end
 
----Returns the conversation that was used last, which is loaded again if it has been closed.
+---Returns the conversation in a file, which is loaded again if it has been closed.
+---@param file string
 ---@return docsync.Attachment?
-function M.last()
-  if not last then
-    return nil
-  end
-  local buf = vim.fn.bufadd(last)
-  if not api.nvim_buf_is_loaded(buf) and vim.uv.fs_stat(last) then
+function M.named(file)
+  local buf = vim.fn.bufadd(file)
+  if not api.nvim_buf_is_loaded(buf) and vim.uv.fs_stat(file) then
     vim.fn.bufload(buf)
     vim.bo[buf].buflisted = true
   end
   return api.nvim_buf_is_loaded(buf) and M.of(buf) or nil
+end
+
+---Returns the conversation that was used last.
+---@return docsync.Attachment?
+function M.last()
+  return last and M.named(last) or nil
 end
 
 ---Returns the conversation that waits for an approval, else one at work, else the last that was used.

@@ -48,18 +48,19 @@ local function request(document, method, params)
 end
 
 ---@param document docsync.Attachment
----@param params { all?: boolean }
+---@param params { all?: boolean, turn?: string }
 ---@param words string[] the files, if not all
 function M.undo(document, params, words)
   local paths = vim.tbl_map(function(word)
     return vim.fn.fnamemodify(word == "%" and api.nvim_buf_get_name(0) or word, ":p")
   end, words)
-  request(document, "doc/undo", { all = params.all, paths = paths[1] and paths or nil })
+  request(document, "doc/undo", { all = params.all, turn = params.turn, paths = paths[1] and paths or nil })
 end
 
 ---@param document docsync.Attachment
-function M.redo(document)
-  request(document, "doc/redo", {})
+---@param params { turn?: string }
+function M.redo(document, params)
+  request(document, "doc/redo", params)
 end
 
 return M

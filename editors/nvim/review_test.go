@@ -93,3 +93,16 @@ func TestUndoInAReviewIsAboutTheTurnThatShows(t *testing.T) {
 	e.until(`vim.fn.execute("messages"):find("undid") ~= nil`)
 	same(t, "git status", p.run("git", "status", "--porcelain"), "?? later.txt\n")
 }
+
+func TestAReviewShowsWhatUndoAndRedoHaveDone(t *testing.T) {
+	_, e := afterEdits(t)
+	const entry = `vim.fn.getqflist()[3].text`
+	e.keys(":Docsync changes<CR>j<CR>")
+	e.until(compared + ` == "|new"`)
+	e.keys(":Docsync undo --all<CR>")
+	e.until(compared + ` == "|"`)
+	e.expect(entry, "added during the turn, perhaps by you; undone")
+	e.keys(":checktime<CR>:Docsync redo<CR>")
+	e.until(compared + ` == "|new"`)
+	e.expect(entry+", vim.fn.getqflist({ idx = 0 }).idx, vim.v.errmsg", "added during the turn, perhaps by you 3 ")
+}

@@ -21,6 +21,7 @@ local M = {}
 ---@field file string the conversation's
 ---@field turn string
 ---@field changes docsync.FileChange[]
+---@field list integer the id of its quickfix list
 
 local current ---@type docsync.Review? there is one review at a time
 
@@ -102,8 +103,8 @@ local function open(file, turn, changes)
   M.close()
   vim.cmd("stopinsert | tab sbuffer " .. show.scratch({}))
   local tab, earlier, by_buffer = api.nvim_get_current_tabpage(), open_earlier(), {}
-  current = { tab = tab, earlier = earlier, file = file, turn = turn, changes = changes }
   vim.fn.setqflist({}, " ", { title = "docsync: :Docsync undo takes these back; q closes", items = entries(changes) })
+  current = { tab = tab, earlier = earlier, file = file, turn = turn, changes = changes, list = vim.fn.getqflist({ id = 0 }).id }
   for _, change in ipairs(changes) do
     if not change.binary then
       by_buffer[vim.fn.bufadd(change.file)] = change
@@ -133,6 +134,26 @@ local function open(file, turn, changes)
     vim.cmd("silent! cc " .. first)
     api.nvim_set_current_win(list_window)
   end
+end
+
+---Has the list say which changes are undone now.
+---@param turn string
+---@param changes docsync.FileChange[] those that were taken back or brought back
+---@param undone boolean
+function M.mark(turn, changes, undone)
+  if not current or current.turn ~= turn then
+    return
+  end
+  local paths = vim.tbl_map(function(change)
+    return change.path
+  end, changes)
+  for _, change in ipairs(current.changes) do
+    if vim.list_contains(paths, change.path) then
+      change.undone = undone
+    end
+  end
+  local place = vim.fn.getqflist({ id = current.list, idx = 0 }).idx
+  vim.fn.setqflist({}, "r", { id = current.list, idx = place, items = entries(current.changes) })
 end
 
 ---@param document docsync.Attachment

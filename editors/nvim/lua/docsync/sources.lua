@@ -39,6 +39,29 @@ function M.refresh(root)
   end
 end
 
+---Empties the buffers of those changed files that are gone. Neovim would keep their text, and a save would bring them back.
+---@param changes docsync.FileChange[]
+function M.empty_removed(changes)
+  local changed = {}
+  for _, change in ipairs(changes) do
+    changed[change.file] = true
+  end
+  for _, info in ipairs(vim.fn.getbufinfo({ bufloaded = 1 })) do
+    local buf = info.bufnr
+    local function is_left_over()
+      local is_plain = api.nvim_buf_is_loaded(buf) and not vim.bo[buf].modified and not attachment.of(buf)
+      return is_plain and changed[info.name] and not vim.uv.fs_stat(info.name)
+    end
+    moment.when(function()
+      return not is_left_over() or moment.editable(buf)
+    end, function()
+      if is_left_over() then
+        reload(buf, true)
+      end
+    end)
+  end
+end
+
 ---Returns those of the changed files that have unsaved changes here, and so still show their old text.
 ---@param changes docsync.FileChange[]
 ---@return string[] paths

@@ -2,6 +2,7 @@
 local choice = require("docsync.choice")
 local moment = require("docsync.moment")
 local outcome = require("docsync.outcome")
+local review = require("docsync.review")
 local show = require("docsync.show")
 local sources = require("docsync.sources")
 
@@ -36,6 +37,8 @@ local function request(document, method, params)
       return show.problem(err, document.name)
     end
     sources.refresh(document.endpoint.root)
+    sources.empty_removed(result.changes)
+    review.mark(result.turn, result.changes, method == "doc/undo")
     local unsaved = sources.unsaved(result.changes)
     local warnings = result.warnings or {}
     if #unsaved > 0 then

@@ -135,7 +135,7 @@ type Status struct {
 	Kept *Error `json:"kept,omitempty"`
 	// Work is the running agent's plan, notice and usage, or else the usage of the last that this daemon ran.
 	Work *Work `json:"work,omitempty"`
-	// Failure is why the last turn failed, until the next opens. A notification never has it.
+	// Failure is why the last turn failed, until the next opens.
 	Failure *Error `json:"failure,omitempty"`
 	// Queued counts the prompts that wait for turns of their own. While QueuePaused, they wait for the next run too.
 	Queued      int  `json:"queued"`

@@ -155,3 +155,18 @@ func TestAMessageThatIsCutCanBeReadInFull(t *testing.T) {
 	e.keys(":Docsync status<CR>")
 	e.pageShows("docsync: no request is waiting")
 }
+
+func TestAFailedTurnShowsUntilTheNext(t *testing.T) {
+	p := newProject(t, start)
+	p.put(".git/docsync/config.toml", settings+"[agents.broken]\ncommand = ['sh', '-c', 'echo Out of biscuits >&2; exit 1']\n")
+	e := p.open()
+	if p.command(docsync, "run", document, "--agent", "broken").Run() == nil {
+		t.Fatal("the turn did not fail")
+	}
+	e.state("the last turn failed")
+	e.keys(":Docsync status<CR><C-w>p")
+	e.sees("Out of biscuits")
+	e.keys("<F5>")
+	p.answer(e, heading+"Because.\n")
+	e.state("ready")
+}

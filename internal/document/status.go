@@ -80,7 +80,7 @@ func (d *Document) Show() {
 	d.showing.Lock()
 	defer d.showing.Unlock()
 	status := d.Status()
-	status.Editor = true
+	status.Editor, status.Failure = true, d.State().Turn.Failure()
 	if status.Waiting != nil && status.Waiting.Phase == turn.PhaseEditor {
 		status.Waiting = nil // it lasts a moment, or the editor is in no state to show it
 	}

@@ -23,6 +23,7 @@ local FIRST_RETRY_MS, LAST_RETRY_MS = 50, 10000
 ---@field agent? string
 ---@field activity? string
 ---@field waiting? docsync.Error
+---@field failure? docsync.Error why the last turn failed
 ---@field permission? docsync.Permission
 ---@field work? docsync.Work
 ---@field queued? integer

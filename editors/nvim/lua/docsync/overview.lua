@@ -13,6 +13,8 @@ local function describe(buf)
   local paragraphs = { document and document:summary() .. work.queued(document.status) or "not attached" }
   if document and document.status.waiting then
     paragraphs = { "waiting: " .. show.describe(document.status.waiting, document.name) }
+  elseif document and document.status.failure then
+    table.insert(paragraphs, show.describe(document.status.failure, document.name))
   end
   vim.list_extend(paragraphs, work.paragraphs(document and document.status.work))
   if #show.last > 0 then

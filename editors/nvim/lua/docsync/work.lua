@@ -23,6 +23,8 @@ function M.state(status, role)
     return "open in another editor"
   elseif status.agent then
     return status.agent .. ": " .. (status.activity or status.state == "open" and "thinking" or "answering")
+  elseif status.failure then
+    return "the last turn failed"
   end
   return STATES[status.state] or "ready"
 end

@@ -102,8 +102,10 @@ func errUnattributed(r *record, unknown []change, agentHasOthers bool) error {
 		own := only(r.Files, func(c change) bool { return c.ByAgent && !c.Undone })
 		hint += " The agent's own are " + listOf(pathsOf(own)) + "."
 	}
-	return ipc.Errorf(errcode.Unattributed, hint, "nothing was undone: the changes to %s may be yours, since no edit of the agent's accounts for them",
+	refusal := ipc.Errorf(errcode.Unattributed, hint, "nothing was undone: the changes to %s may be yours, since no edit of the agent's accounts for them",
 		listOf(pathsOf(unknown)))
+	refusal.Turn = r.Turn.ID // an editor that asks the person takes back this turn, though another may end meanwhile
+	return refusal
 }
 
 // operate plans and carries out the operation that choose returns.

@@ -15,6 +15,7 @@ import (
 	"docsync/internal/edit"
 	"docsync/internal/testing/rig"
 	"docsync/internal/turn"
+	"docsync/ipc"
 )
 
 // kinds are work trees, and what a turn does to them. In those that are plain, git converts nothing and records every mode.
@@ -197,6 +198,9 @@ func TestAChangeIsTheAgentsOnlyIfItsEditsExplainIt(t *testing.T) {
 		"changed overwritten by unknown; changed shared by unknown; added shell by unknown; changed target by agent; changed twice by unknown")
 
 	s.wantRefusal("unattributed", `"shared"`, func() error { return s.undo(changes.Request{}) })
+	if ipc.AsError(s.undo(changes.Request{})).Turn == "" {
+		t.Error("the refusal does not name its turn")
+	}
 	s.Check(s.undo(only("madeexecutable", "overwritten", s.Path("shared"), "./shell", "twice")))
 	s.wantText("edited", "a\nC\na\n")
 	s.Check(s.undo(changes.Request{}))

@@ -16,7 +16,7 @@ import (
 
 // extraCommands are those that are not methods of the daemon.
 func extraCommands() []*cobra.Command {
-	return []*cobra.Command{hookCommand(), installCommand(), mcpCommand(), doctorCommand(), serveCommand(), stopCommand(), endpointCommand()}
+	return []*cobra.Command{hookCommand(), installCommand(), mcpCommand(), lspCommand(), doctorCommand(), serveCommand(), stopCommand(), endpointCommand()}
 }
 
 // treeOf returns the tree of an optional argument, which is a folder or a document, and the document's name in it.

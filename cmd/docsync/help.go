@@ -15,7 +15,7 @@ var helpGroups = []struct {
 	{"When a conversation grows:", []string{"compact", "fork"}},
 	{"Setting up:", []string{"agents", "install", "hook", "doctor", "completion"}},
 	{"When something is wrong:", []string{"recover", "resolve", "repair", "log", "stop", "forget"}},
-	{"For scripts, agents and plugins:", []string{"preflight", "respond", "patch", "commit", "read", "diff", "check", "send", "mcp", "serve", "endpoint"}},
+	{"For scripts, agents and plugins:", []string{"preflight", "respond", "patch", "commit", "read", "diff", "check", "send", "mcp", "lsp", "serve", "endpoint"}},
 }
 
 // groupCommands takes the commands out and adds them again, since cobra lists them in the order of adding.

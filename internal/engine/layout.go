@@ -1,9 +1,12 @@
 package engine
 
 import (
+	"strings"
+
 	"docsync/internal/errcode"
 	"docsync/internal/layout"
 	"docsync/ipc"
+	"docsync/patch"
 )
 
 // Layout describes an editor's own buffer. It never waits for the document's lock.
@@ -13,6 +16,9 @@ func (e *Engine) Layout(editor *ipc.Conn, b ipc.Buffer) (ipc.Layout, error) {
 		return ipc.Layout{}, err
 	}
 	text, seq := e.documents.Live(name).Mirror(editor)
+	if b.Lines != nil { // a buffer that is not attached
+		text, seq = patch.Parse(strings.Join(b.Lines, "\n")), b.Seq
+	}
 	if text == nil {
 		return ipc.Layout{}, ipc.Errorf(errcode.BadRequest, "Send editor/open, and ask again.", "this editor does not have %s open", name)
 	}

@@ -13,3 +13,8 @@ func (r *Rig) Dial() *ipc.Conn {
 	r.T.Cleanup(func() { conn.Close() })
 	return conn
 }
+
+// Connect returns a connection for a client that takes the daemon's messages itself, and closes it.
+func (r *Rig) Connect(ctx context.Context, handle ipc.Handler) (*ipc.Conn, error) {
+	return r.connect(ctx, r.Dir, r.Env, handle)
+}

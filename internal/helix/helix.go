@@ -1,0 +1,63 @@
+// Package helix adds the language server to a person's settings for Helix.
+package helix
+
+import (
+	"context"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"time"
+
+	"docsync/internal/config"
+	"docsync/internal/process"
+)
+
+// File returns the person's languages.toml, or "" if the environment does not say where it is.
+func File(env []string) string {
+	folder := config.UserDir(env, "XDG_CONFIG_HOME", ".config")
+	if folder == "" {
+		return ""
+	}
+	return filepath.Join(folder, "helix", "languages.toml")
+}
+
+// Install has Helix start program for Markdown files, after the servers that it starts already. Every other byte of the file stays.
+func Install(ctx context.Context, env []string, program string) error {
+	return config.EditFile(File(env), func(text string) (string, error) {
+		return withServer(text, program, func() []string { return defaultServers(ctx, env) })
+	})
+}
+
+// healthLine finds a server's name in what `hx --health markdown` prints, between a coloured mark and a colon.
+var healthLine = regexp.MustCompile(`(?m)^  \S*[✓✘]\S* ([\w.-]+):`)
+
+// serverSection finds the indented lines about language servers there.
+var serverSection = regexp.MustCompile(`Configured language servers:.*\n((?:  .*\n)*)`)
+
+// defaultServers returns the servers that Helix has for Markdown. A list in the person's settings takes their place.
+func defaultServers(ctx context.Context, env []string) (names []string) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	for _, program := range []string{"hx", "helix"} {
+		cmd := exec.CommandContext(ctx, program, "--health", "markdown")
+		cmd.Env, cmd.WaitDelay = env, process.Grace
+		cmd.Dir = string(filepath.Separator) // where no project's settings count
+		out, _ := cmd.Output()               // without Helix there is none
+		for _, match := range healthLine.FindAllSubmatch(serverSection.Find(out), -1) {
+			names = append(names, string(match[1]))
+		}
+		if len(names) > 0 {
+			return names
+		}
+	}
+	return []string{"marksman", "markdown-oxide"} // as in Helix 25.07
+}
+
+// Suggested is for the person's config.toml. Its keys hold in every language, so it is not installed.
+// A server cannot move the cursor before the next key arrives, so the key opens the fresh line itself.
+const Suggested = `[editor.lsp]
+display-progress-messages = true
+
+[keys.insert]
+A-ret = [':lsp-workspace-command docsync.run "%{buffer_name}"', "open_below", "open_below"]
+`

@@ -42,10 +42,12 @@ func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 	isInNewText := insideNewText(goneFromHead, wasCommitted)
 	same(mine, theirs, func(i, j int) { m.matchedByChance[j] = isInNewText[i] })
 
-	m.newInSnapshot = map[string]bool{}
-	for i, line := range mine {
-		if goneFromHead[i] && !wasCommitted[i] && strings.TrimSpace(line) != "" {
-			m.newInSnapshot[line] = true
+	m.newInPrompts = map[string]bool{}
+	for _, turn := range s.doc.Turns() {
+		for i := turn.Prompt.Start; i < turn.Prompt.End; i++ {
+			if goneFromHead[i] && !wasCommitted[i] && strings.TrimSpace(mine[i]) != "" {
+				m.newInPrompts[mine[i]] = true
+			}
 		}
 	}
 
@@ -78,9 +80,9 @@ type merge struct {
 	drifted     []bool // of now: the snapshot lacks it
 
 	matchedByChance []bool // of theirs: the snapshot has it only inside a text that head lacks
-	// newInSnapshot has the snapshot's lines that were never committed in their place. Head may have one
+	// newInPrompts has the lines of the snapshot's prompts that were never committed in their place. Head may have one
 	// elsewhere: a prompt that was committed below a response, which a retry has since taken out.
-	newInSnapshot map[string]bool
+	newInPrompts map[string]bool
 }
 
 // insideNewText marks the lines of the snapshot that were never committed, and stand between two that head lacks.
@@ -134,12 +136,13 @@ func (m merge) committed() []string {
 			}
 		}
 	}
+	exchange, _ := m.head.Exchange()
 	// A line that was committed and then reworded or cut goes with the nearest line that was gained.
 	for _, run := range patch.Diff(m.theirs, m.now) {
 		var changedSince strings.Builder
 		for i := run.Old.Start; i < run.Old.End; i++ {
-			isOnlyInHead := m.addedInHead[i] && !m.newInSnapshot[m.theirs[i]]
-			if isOnlyInHead && !m.inBefore[i] && !isBoundary(m.head, i) {
+			hasMovedUp := exchange.Has(i) && m.newInPrompts[m.theirs[i]]
+			if m.addedInHead[i] && !hasMovedUp && !m.inBefore[i] && !isBoundary(m.head, i) {
 				changedSince.WriteString(m.head.Line(i) + "\n")
 			}
 		}

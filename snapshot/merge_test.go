@@ -48,3 +48,24 @@ func TestMergeDoesNotDoubleAPromptThatWasCommittedBelowAnEarlierResponse(t *test
 		t.Errorf("the commit is\n%s", got.Text())
 	}
 }
+
+// During a turn the person commits a text, and then rewords a line of it that the turn happens to have too.
+func TestMergeKeepsACommittedLineThatTheTurnHasByChance(t *testing.T) {
+	document := func(exchange, notes string) *patch.Document {
+		return patch.Parse("<!-- agent:exchange -->\n" + exchange + "<!-- /agent:exchange -->\nNotes\n" + notes)
+	}
+	const (
+		committed, reworded = "First:\nmake all\nThen eat.\n", "First:\nmake test\nThen eat.\n"
+		boundary            = "<!-- agent:boundary:0000000a -->\n"
+		inAnswer            = "❯ Why?\n\n### Re: why\n\nmake all\n\nSo.\n" + boundary
+		inPrompt            = "❯ Why?\n❯ make all\n\n### Re: why\n\nSo.\n" + boundary
+	)
+	for name, c := range map[string]struct{ turn, head, live, want *patch.Document }{
+		"in the answer, and the notes": {document(inAnswer, ""), document("Why?\n", committed), document(inAnswer, reworded), document(inAnswer, committed)},
+		"in the prompt, and the notes": {document(inPrompt, ""), document("Why?\n", committed), document(inPrompt, reworded), document(inPrompt, committed)},
+	} {
+		if got := snapshot.Restore(c.turn, nil, false).Merge(document("", ""), c.head, c.live); got.Text() != c.want.Text() {
+			t.Errorf("%s: the commit is\n%s", name, got.Text())
+		}
+	}
+}

@@ -95,6 +95,7 @@ func TestWhatParsesOtherwiseStartsATurnAndIsNoPrompt(t *testing.T) {
 		{"Text\n    more", "Text\n\n    more"},
 		{"Text\n\n---\nmore", "Text\n---\nmore"},
 		{"a | b\n--|--\n1 | 2", "a | b\n--|--\n\n1 | 2"},
+		{"```\nlet y = bar(a, b)\n```", "```\nlet y = bar(a as Int?, b)\n```"},
 		{"See a.md now.", "See a.test.md now."},
 	} {
 		for _, pair := range [][2]string{c, {c[1], c[0]}} {

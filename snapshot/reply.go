@@ -139,8 +139,13 @@ func (r rewording) slideToSentenceEnd(at int, added patch.Span, limit int) (afte
 	return 0, added, at == 0 && len(r.old) > 0
 }
 
+// isQuestion is false in a code block, where a question mark is an operator.
 func (r rewording) isQuestion(added patch.Span) bool {
-	return added.Len() > 1 && strings.Contains("?？", r.new[added.End-1].text)
+	if added.Len() < 2 {
+		return false
+	}
+	last := r.new[added.End-1]
+	return strings.Contains("?？", last.text) && r.live.Kind(last.line) != patch.Code
 }
 
 // standsApart is false for words that lead into the text after them, as when a sentence gets another start.

@@ -10,8 +10,11 @@ import (
 )
 
 // exchange swaps the files at two names in one step, or returns [errors.ErrUnsupported].
-func exchange(a, b string) error {
-	err := unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+//
+// inotify reports two moves, that of the call's first name first. To VS Code's watcher a file that comes and then
+// goes has not changed, so the name that people look at must go first and come second.
+func exchange(temporary, path string) error {
+	err := unix.Renameat2(unix.AT_FDCWD, path, unix.AT_FDCWD, temporary, unix.RENAME_EXCHANGE)
 	if errors.Is(err, unix.EINVAL) {
 		return errors.ErrUnsupported // the file system cannot
 	}

@@ -15,4 +15,7 @@ export default ts.config(
     },
   },
   { files: ["test/**"], languageOptions: { globals: { process: "readonly" } } },
+  // Its functions run in the page.
+  { files: ["test/screen.mjs"], languageOptions: { globals: { document: "readonly", window: "readonly" } } },
+  { files: ["test/eyes/*.js"], languageOptions: { sourceType: "commonjs" }, rules: { "@typescript-eslint/no-require-imports": "off" } },
 );

@@ -1,88 +1,58 @@
-// The commands. Each throws what the person should be told.
+// The table of commands, and those that are one request to the daemon. Each throws what the person should be told.
 
-import { basename, dirname, resolve } from "node:path";
+import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
+import { redoChanges, showChanges, shownTurn, undoChanges } from "./changes";
 import type { Conversation } from "./conversation";
-import { inform, plain } from "./messages";
-import { docsync, docsyncText } from "./program";
-import { problemOf, Refusal, type Status, type TurnResult } from "./protocol";
-import { tabsOf } from "./workbench";
-
-/** Read-only pages, for diffs, records and permission requests. */
-export class Pages implements vscode.TextDocumentContentProvider {
-  static readonly scheme = "docsync";
-  private readonly texts = new Map<string, string>();
-  private count = 0;
-
-  provideTextDocumentContent(uri: vscode.Uri): string | undefined {
-    return this.texts.get(uri.query);
-  }
-
-  /** Opens beside the conversation, which must stay in view to take patches. */
-  async show(name: string, text: string): Promise<vscode.Uri> {
-    const uri = vscode.Uri.from({ scheme: Pages.scheme, path: `/${name}`, query: String(++this.count) });
-    this.texts.set(uri.query, text);
-    await vscode.window.showTextDocument(uri, { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true, preview: true });
-    this.texts.delete(uri.query);
-    return uri;
-  }
-}
-
-function tell({ no_changes, commit, conflicts, warnings }: TurnResult): void {
-  for (const { message } of warnings ?? []) inform(message);
-  for (const { component } of conflicts ?? []) inform(`you edited "${component}" meanwhile, so the agent's version is at the end of the response.`);
-  if (no_changes) inform("nothing is new. Type a prompt first.");
-  if (commit) vscode.window.setStatusBarMessage(`$(check) committed ${commit.slice(0, 7)}`, 5000);
-}
-
-async function takeTurn(conversation: Conversation, command: "run" | "retry"): Promise<void> {
-  try {
-    tell(await conversation.call<TurnResult>(command, { agent: conversation.agent }));
-  } catch (error) {
-    const { code } = problemOf(error);
-    if (code === "no_agent") conversation.agent = undefined;
-    // A held response lands by itself, and the status bar says what it waits for.
-    const landsLater = code === "held" && conversation.latest.status.state === "captured";
-    if (code !== "cancelled" && !landsLater) throw error;
-  }
-}
-
-async function runWith(conversation: Conversation): Promise<void> {
-  const prompt = "An agent from docsync's settings, or claude, codex, gemini or opencode. Leave it empty for the default.";
-  const name = await vscode.window.showInputBox({ title: "docsync: Run with Agent", prompt, value: conversation.agent });
-  if (name === undefined) return;
-  conversation.agent = name.trim() || undefined;
-  await takeTurn(conversation, "run");
-}
-
-async function approve(conversation: Conversation, pages: Pages): Promise<void> {
-  const { documents } = await conversation.call<{ documents: Status[] }>("status");
-  const request = documents[0]?.permission;
-  if (!request) {
-    inform("no request is waiting.");
-    return;
-  }
-  const page = await pages.show("request.txt", `${request.title}\n\n${request.detail}\n`);
-  const options = (request.options ?? []).map(({ id, name, kind }) => ({ label: plain(name), description: plain(kind.replace("_", " ")), answer: { option: id } }));
-  // Deny comes first, so that Enter alone grants nothing.
-  const chosen = await vscode.window.showQuickPick([{ label: "Deny", answer: { deny: true } }, ...options], { title: plain(request.title), ignoreFocusOut: true });
-  await vscode.window.tabGroups.close(tabsOf(page));
-  if (chosen) await conversation.call("approve", { request: request.id, ...chosen.answer });
-}
+import { fork, newConversation, pickConversation } from "./documents";
+import { isDocument, type Library } from "./library";
+import { askAboutSelection } from "./mentions";
+import { count, inform, showProblem } from "./messages";
+import { goToPrompt, goToTurn } from "./navigation";
+import { Pages } from "./pages";
+import { docsync, docsyncReport, docsyncText } from "./program";
+import { type Compacted, problemOf, Refusal, type TurnResult } from "./protocol";
+import type { Requests } from "./requests";
+import { run } from "./run";
+import { chooseDefaultAgent, pickAgent, takeTurn, tell } from "./turns";
 
 async function commit(conversation: Conversation): Promise<void> {
   const result = await conversation.call<TurnResult>("commit");
-  tell(result);
+  tell(conversation, result);
   if (!result.commit) inform("there is nothing to commit. What you typed since the last turn goes with the next.");
 }
 
-async function recover(conversation: Conversation): Promise<void> {
+async function pickRecovery(): Promise<object | undefined> {
   const chosen = await vscode.window.showQuickPick([
     { label: "Put the last turn back, and lost typing", detail: "After a stale save, a deletion or a crash. What you typed since stays.", flags: {} },
     { label: "Accept the text as it is", detail: "What is missing stays out.", flags: { accept: true } },
     { label: "Give up on the attached editor", detail: "For one that no longer answers. docsync writes to the file.", flags: { force_disk: true } },
   ], { title: "docsync: Recover" });
-  if (chosen) inform((await conversation.call<{ message: string }>("recover", chosen.flags)).message);
+  return chosen?.flags;
+}
+
+async function recover(conversation: Conversation, given?: object): Promise<void> {
+  const flags = given ?? (await pickRecovery());
+  if (flags) inform((await conversation.call<{ message: string }>("recover", flags)).message);
+}
+
+async function repair(conversation: Conversation): Promise<void> {
+  const { repaired } = await conversation.call<{ repaired: unknown[] }>("repair");
+  inform(`removed ${count(repaired.length, "duplicate")}.`);
+}
+
+async function resolve(conversation: Conversation): Promise<void> {
+  const { conflicts } = await conversation.call<{ conflicts: unknown[] }>("resolve");
+  const left = conflicts.length;
+  inform(left > 0 ? `merged all but ${count(left, "overlap")}, which you must settle between git's markers.` : "merged both sides, and staged the file.");
+}
+
+async function compact(conversation: Conversation, flags?: object): Promise<void> {
+  const progress = { location: vscode.ProgressLocation.Window, title: "docsync: summing up the old turns" };
+  const work = () => conversation.awaitAgent<Compacted>("compact", { agent: conversation.agent, ...flags });
+  const { archive, moved, warnings } = await vscode.window.withProgress(progress, work);
+  for (const { message } of warnings ?? []) inform(message, conversation.document);
+  inform(moved > 0 ? `moved ${count(moved, "turn")} to ${archive}.` : "there are no old turns to move.");
 }
 
 async function diff(conversation: Conversation, pages: Pages): Promise<void> {
@@ -91,53 +61,90 @@ async function diff(conversation: Conversation, pages: Pages): Promise<void> {
   else inform("nothing is new.");
 }
 
-/** Shows the last turn's record, in the program's own words. */
-async function show({ document }: Conversation, pages: Pages): Promise<void> {
-  await pages.show("turn.txt", await docsyncText("show", document.fileName));
+function explain({ problem, status }: Conversation): void {
+  const cause = problem ?? status.waiting;
+  if (cause) throw new Refusal(cause);
 }
 
-async function prompt(conversation: Conversation): Promise<void> {
-  const { document } = conversation;
-  const { prompt_line } = await conversation.call<{ prompt_line: number }>("read");
-  const { end } = document.lineAt(Math.max(0, Math.min(prompt_line, document.lineCount) - 1)).range;
-  await vscode.window.showTextDocument(document, { selection: new vscode.Range(end, end) });
+const rehearsal = Symbol("an argument with which a command does nothing");
+
+/**
+ * The window holds a command's first use back for a round trip, to activate extensions. Keys that are typed meanwhile
+ * would overtake the run key, and be sent with the prompt. So that first use is spent here.
+ */
+export function rehearseRunKeys(): void {
+  for (const name of ["run", "interrupt"]) void vscode.commands.executeCommand(`docsync.${name}`, rehearsal);
 }
 
-/** The commands on a document, by the name after "docsync.". */
-export const commands: Record<string, (conversation: Conversation, pages: Pages) => Promise<unknown>> = {
-  run: (conversation) => takeTurn(conversation, "run"),
-  retry: (conversation) => takeTurn(conversation, "retry"),
-  cancel: (conversation) => conversation.call("cancel"),
-  attach: (conversation) => conversation.call("status"),
-  explain: ({ problem, status }) => {
-    const cause = problem ?? status.waiting;
-    return cause ? Promise.reject(new Refusal(cause)) : Promise.resolve();
-  },
-  runWith,
-  approve,
-  commit,
-  recover,
-  diff,
-  show,
-  prompt,
-};
+export function registerCommands(library: Library, requests: Requests): vscode.Disposable[] {
+  const pages = new Pages();
 
-/** Asks for a name, makes the document and opens it at its prompt line. */
-export async function newConversation(): Promise<void> {
-  const active = vscode.window.activeTextEditor?.document.uri;
-  const beside = active?.scheme === "file" ? active : undefined;
-  const folder = beside
-    ? (vscode.workspace.getWorkspaceFolder(beside)?.uri.fsPath ?? dirname(beside.fsPath))
-    : vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
-  if (!folder) throw new Refusal({ code: "bad_path", message: "there is no folder to put a conversation in", hint: "Open one first." });
-  const name = (await vscode.window.showInputBox({ title: "docsync: New Conversation", prompt: plain(`A file in ${folder}`), placeHolder: "plan.md" }))?.trim();
-  if (!name) return;
-  const file = resolve(folder, isMarkdown(name) ? name : `${name}.md`);
-  await docsync("new", file);
-  await vscode.window.showTextDocument(vscode.Uri.file(file), { preview: false });
-  await vscode.commands.executeCommand("docsync.prompt", vscode.Uri.file(file));
-}
+  const runWith = async (conversation: Conversation) => {
+    const name = await pickAgent(conversation, "docsync: Run with Agent", "It stays chosen until you close the document.");
+    if (name === undefined) return;
+    conversation.agent = name;
+    await run(library, { queue: true }, conversation.document.uri);
+  };
+  const attach = async () => {
+    const document = vscode.window.activeTextEditor?.document;
+    if (!document || !isDocument(document)) throw new Refusal({ code: "bad_path", message: "this is not a saved Markdown file", hint: "" });
+    await library.attach(document).call("status");
+  };
 
-export function isMarkdown(path: string): boolean {
-  return /\.(md|markdown|mdx)$/i.test(path);
+  /** These go to the conversation that they name, else the active one, else the usual one. */
+  const onConversation: Record<string, (conversation: Conversation, flags?: object) => unknown> = {
+    retry: (conversation) => takeTurn(conversation, "retry"),
+    runAfresh: (conversation) => takeTurn(conversation, "run", { fresh: true }),
+    cancel: (conversation) => conversation.call("cancel"),
+    prompt: (conversation) => goToPrompt(conversation),
+    nextTurn: (conversation) => goToTurn(conversation, "next"),
+    previousTurn: (conversation) => goToTurn(conversation, "previous"),
+    diff: (conversation) => diff(conversation, pages),
+    changes: (conversation) => showChanges(conversation, pages),
+    show: async ({ document }) => pages.show("turn.txt", await docsyncText("show", document.fileName)),
+    status: async ({ document }) => pages.show("status.txt", await docsyncText("status", document.fileName)),
+    log: async ({ document }) => pages.show("log.txt", await docsyncText("log", document.fileName)),
+    doctor: async ({ document }) => pages.show("doctor.txt", await docsyncReport("doctor", dirname(document.fileName))),
+    restart: ({ document }) => docsync("stop", dirname(document.fileName)), // reconnecting starts the next one
+    chooseAgent: chooseDefaultAgent,
+    undo: undoChanges,
+    redo: redoChanges,
+    runWith,
+    commit,
+    recover,
+    repair,
+    resolve,
+    compact,
+    fork,
+    explain,
+  };
+  const others: Record<string, (uri: vscode.Uri | undefined, argument: unknown) => unknown> = {
+    run: (uri) => run(library, { queue: true }, uri),
+    interrupt: (uri) => run(library, { now: true }, uri),
+    approve: (_, id) => requests.review(typeof id === "string" ? id : undefined),
+    ask: () => askAboutSelection(library),
+    new: newConversation,
+    list: pickConversation,
+    attach,
+  };
+
+  const perform = async (name: string, argument?: unknown, flags?: object) => {
+    if (argument === rehearsal) return;
+    const named = argument instanceof vscode.Uri && argument.scheme === "file" ? argument : undefined;
+    let conversation = library.get(vscode.window.activeTextEditor?.document);
+    try {
+      const command = onConversation[name];
+      if (command) conversation = await library.target(named ?? shownTurn()?.uri);
+      await (command && conversation ? command(conversation, flags) : others[name]?.(named, argument));
+    } catch (error) {
+      const uri = conversation?.latest.document.uri ?? named ?? library.usual();
+      showProblem(problemOf(error), uri && { uri });
+    }
+  };
+  return [
+    vscode.workspace.registerTextDocumentContentProvider(Pages.scheme, pages),
+    ...Object.keys({ ...onConversation, ...others }).map((name) =>
+      // A button in the title bar adds an object of its own, so a remedy's flags come wrapped.
+      vscode.commands.registerCommand(`docsync.${name}`, (argument, more?: { flags?: object }) => perform(name, argument, more?.flags))),
+  ];
 }

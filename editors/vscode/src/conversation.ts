@@ -2,9 +2,11 @@
 
 import * as vscode from "vscode";
 import { Bookmark } from "./bookmark";
+import { Follower } from "./follower";
 import type { Loaded } from "./loaded";
-import { askPermission, showProblem } from "./messages";
+import { showProblem } from "./messages";
 import { Mirror, type Observer } from "./mirror";
+import { Outline } from "./outline";
 import { docsync } from "./program";
 import { type Endpoint, type Patch, type Permission, type Problem, problemOf, Refusal, type Status } from "./protocol";
 import { type Listener, Socket } from "./socket";
@@ -12,15 +14,21 @@ import { catchUp, editorOf, isModified, roundTrip } from "./workbench";
 
 /** VS Code says when a rename starts, but not when one fails. */
 const movePatienceMs = 10_000;
+/** The daemon tells only an attached editor of a turn, so a hidden tab's is asked for this often. */
+const pollEveryMs = 1000;
 
 export class Conversation implements Listener, Observer {
   readonly mirror: Mirror;
+  readonly outline: Outline;
+  readonly follower: Follower;
   status: Status = { state: "idle" };
   /** Why the document is not attached. */
   problem?: Problem;
   second = false;
   /** The agent that the person chose for this document. */
   agent?: string;
+  /** How many files the last turn that was run from here changed. */
+  filesChanged = 0;
   selections: readonly vscode.Selection[] = [];
 
   private socket?: Socket;
@@ -30,17 +38,35 @@ export class Conversation implements Listener, Observer {
   private retry?: NodeJS.Timeout;
   private moveFailed?: NodeJS.Timeout;
   private bookmark?: Bookmark;
-  private asked?: string;
+  private poll?: NodeJS.Timeout;
+  /** How many commands from here wait for an agent. */
+  private awaited = 0;
+  private readonly updated: () => void;
   private successor?: Conversation;
   private disposed = false;
 
-  constructor(readonly document: vscode.TextDocument, private readonly updated: () => void, loaded?: Loaded) {
+  constructor(readonly document: vscode.TextDocument, updated: (conversation: Conversation) => void, loaded?: Loaded) {
+    this.updated = () => updated(this);
     this.mirror = new Mirror(document, this, loaded);
+    this.outline = new Outline(document, this.mirror, () => {
+      this.follower.viewChanged();
+      this.updated();
+    });
+    this.follower = new Follower(document, this.outline);
     this.selections = editorOf(document)?.selections ?? [];
   }
 
   get attached(): boolean {
     return this.mirror.isOpenOn(this.socket);
+  }
+
+  get atWork(): boolean {
+    return this.awaited > 0 || this.status.state !== "idle" || this.status.agent !== undefined;
+  }
+
+  /** The request that waits. That of a daemon that was lost has ended with it. */
+  get permission(): Permission | undefined {
+    return this.socket?.open && !this.successor ? this.status.permission : undefined;
   }
 
   /** This conversation, or the one that took over from it after a rename. */
@@ -53,12 +79,54 @@ export class Conversation implements Listener, Observer {
     this.connect(endpoint).then(() => this.attach()).catch(() => undefined);
   }
 
-  /** Sends a command about the document, once the daemon has all that was typed. */
-  async call<Result>(command: string, params?: object): Promise<Result> {
-    const socket = await this.connect();
+  /** Resolves once the daemon has all that was typed. */
+  async settle(): Promise<void> {
+    await this.connect();
     await this.attach();
     await this.mirror.flush();
-    return socket.call<Result>(`doc/${command}`, { path: this.document.fileName, ...params });
+  }
+
+  /** Sends a request that does not depend on the document's text. */
+  async request<Result>(method: string, params: object = {}): Promise<Result> {
+    return (await this.connect()).call<Result>(method, params);
+  }
+
+  /** Sends a command about the document. */
+  async call<Result>(command: string, params?: object): Promise<Result> {
+    await this.settle();
+    return this.request<Result>(`doc/${command}`, { path: this.document.fileName, ...params });
+  }
+
+  /** Sends a command that lasts as long as an agent works. */
+  async awaitAgent<Result>(command: string, params?: object): Promise<Result> {
+    this.awaited++;
+    this.filesChanged = 0;
+    this.pollLater();
+    this.updated();
+    try {
+      return await this.call<Result>(command, params);
+    } finally {
+      this.awaited--;
+      await this.pollNow();
+      this.updated();
+    }
+  }
+
+  noteChanges(files: number): void {
+    this.filesChanged = files;
+    this.updated();
+  }
+
+  changed(event: vscode.TextDocumentChangeEvent): void {
+    this.mirror.changed(event);
+    this.outline.changed(event.contentChanges);
+    void this.attach();
+  }
+
+  cursorMoved(event: vscode.TextEditorSelectionChangeEvent): void {
+    this.selections = event.selections;
+    this.follower.cursorMoved(event);
+    void this.mirror.ready(); // no event says that an editor has stopped being read-only
   }
 
   /** Opens the document on the daemon, unless it is hidden and unmodified: then the file will do. */
@@ -104,10 +172,10 @@ export class Conversation implements Listener, Observer {
     if (this.mirror.claimed && !this.attached) await this.connect().catch(() => undefined);
     await this.mirror.close(this.socket);
     this.socket?.closeWhenAnswered();
+    this.pollLater();
   }
 
   async receive(socket: Socket, method: string, params: unknown): Promise<void> {
-    if (this.disposed && method === "turn/progress") return; // a request would be shown for a tab that is gone
     switch (method) {
       case "editor/patch":
         return this.mirror.patch(socket, params as Patch);
@@ -124,8 +192,8 @@ export class Conversation implements Listener, Observer {
       case "editor/status":
         this.show(params as Status);
         return;
-      case "turn/progress": // the only news of a document that is not attached
-        this.ask((params as Pick<Status, "permission">).permission);
+      case "turn/progress":
+        if ((params as Pick<Status, "permission">).permission?.id !== this.status.permission?.id) await this.pollNow();
         return;
       default:
         throw new Refusal({ code: "unknown_method", message: `there is no method ${method}`, hint: "Update the extension." });
@@ -148,6 +216,7 @@ export class Conversation implements Listener, Observer {
       this.second = role === "second";
       this.problem = undefined;
       this.failures = 0;
+      void this.outline.refresh();
     }, (error: unknown) => {
       this.problem = problemOf(error);
     }).finally(this.updated);
@@ -155,8 +224,12 @@ export class Conversation implements Listener, Observer {
 
   released(): void {
     this.bookmark = new Bookmark(this.document, this.selections);
-    this.show({ state: "idle" });
+    void this.pollNow();
     void this.attach(); // it may be in view again already
+  }
+
+  patched(): void {
+    this.follower.patched();
   }
 
   private async restoreCursor(): Promise<void> {
@@ -169,14 +242,22 @@ export class Conversation implements Listener, Observer {
 
   private show(status: Status): void {
     this.status = status;
-    this.ask(status.permission);
     this.updated();
   }
 
-  private ask(permission?: Permission): void {
-    if (!permission || permission.id === this.asked) return;
-    this.asked = permission.id;
-    askPermission(permission, this.document);
+  private async pollNow(): Promise<void> {
+    const isUnheard = () => !this.attached && !this.successor;
+    if (isUnheard() && this.socket?.open) {
+      const result = await this.socket.call<{ documents: Status[] }>("doc/status", { path: this.document.fileName }).catch(() => undefined);
+      if (isUnheard()) this.show(result?.documents[0] ?? { state: "idle" });
+    }
+    this.pollLater();
+  }
+
+  private pollLater(): void {
+    clearTimeout(this.poll);
+    const matters = this.disposed ? this.awaited > 0 : this.atWork;
+    if (matters && !this.attached) this.poll = setTimeout(() => void this.pollNow(), pollEveryMs);
   }
 
   private connect(known?: Endpoint): Promise<Socket> {

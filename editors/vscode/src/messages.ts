@@ -1,8 +1,8 @@
 // Notifications and labels. What a document or an agent says in one stays text.
 
-import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { Permission, Problem } from "./protocol";
+import type { Problem } from "./protocol";
+import { type Remedy, withButtons } from "./remedies";
 
 /** VS Code would make a link, which can run a command, of [a](b), and an icon of $(a). */
 export function plain(text: string): string {
@@ -20,11 +20,34 @@ export function label(icon: string, text: string): string {
   return `$(${icon}) ${plain(text)}`;
 }
 
-/** Returns a problem with its remedy. */
-export function describe({ message, hint, key }: Problem, document?: vscode.TextDocument): string {
-  let remedy = key ? hint.replace("--outcome KEY", () => `--outcome ${shellWord(key)}`) : hint;
-  if (document) remedy = remedy.replaceAll(" FILE", () => ` ${shellWord(vscode.workspace.asRelativePath(document.uri, false))}`);
-  return `${message.replace(/\.$/, "")}. ${remedy}`.trim();
+/** Names a key of package.json's that is pressed with Ctrl, or with Cmd on a Mac. */
+export function keyName(rest: string): string {
+  return `${process.platform === "darwin" ? "Cmd" : "Ctrl"}+${rest}`;
+}
+
+export function count(n: number, noun: string): string {
+  return `${n} ${noun}${n === 1 ? "" : "s"}`;
+}
+
+/** The document that a message is about. */
+type Subject = Pick<vscode.TextDocument, "uri">;
+
+/** The remedies that a problem has, whatever its hint says. */
+const remediesByCode = new Map<string, Remedy[]>([
+  ["no_conversation", [{ label: "New Conversation", command: "new" }, { label: "Open a Conversation", command: "list" }]],
+  ["no_agent", [{ label: "Choose an Agent", command: "runWith" }]],
+  ["agent_failed", [{ label: "Run Again", command: "run" }]],
+  ["agent_timeout", [{ label: "Run Again", command: "run" }]],
+]);
+
+function sentence(text: string): string {
+  return /[.!?]$/.test(text) ? text : `${text}.`;
+}
+
+/** Spells out a command for which there is no button. */
+function forShell(text: string, key?: string, subject?: Subject): string {
+  const keyed = key ? text.replace("--outcome KEY", () => `--outcome ${shellWord(key)}`) : text;
+  return subject ? keyed.replaceAll(" FILE", () => ` ${shellWord(vscode.workspace.asRelativePath(subject.uri, false))}`) : keyed;
 }
 
 function shellWord(word: string): string {
@@ -32,28 +55,36 @@ function shellWord(word: string): string {
   return /^[\w./-]+$/.test(safe) ? safe : `'${safe.replaceAll("'", "'\\''")}'`;
 }
 
-export function inform(text: string): void {
-  void vscode.window.showInformationMessage(plain(`docsync: ${text}`));
+/** VS Code cuts a notification off after one line, of about this many characters, unless it has a button. */
+const lineLength = 50;
+
+function notify(show: typeof vscode.window.showErrorMessage, text: string, buttons: Map<string, () => unknown>): void {
+  const message = plain(`docsync: ${text}`.trim());
+  const labels = buttons.size === 0 && message.length > lineLength ? ["OK"] : [...buttons.keys()];
+  void show(message, ...labels).then((chosen) => buttons.get(chosen ?? "")?.());
 }
 
-export function showProblem(problem: Problem, document?: vscode.TextDocument): void {
-  const command = (name: string) => () => vscode.commands.executeCommand(`docsync.${name}`, document?.uri);
-  const actions = new Map<string, () => Thenable<unknown>>();
-  if (problem.code.endsWith("_program")) {
-    actions.set("Open Settings", () => vscode.commands.executeCommand("workbench.action.openSettings", "docsync.path"));
-  }
-  if (problem.code === "no_agent") actions.set("Choose an Agent", command("runWith"));
-  if (problem.hint.includes("docsync recover FILE")) actions.set("Recover", command("recover"));
-  if (document && problem.line) {
-    const selection = new vscode.Range(problem.line - 1, 0, problem.line - 1, 0);
-    actions.set("Go to Line", () => vscode.window.showTextDocument(document, { selection }));
-  }
-  const show = problem.code === "held" ? vscode.window.showWarningMessage : vscode.window.showErrorMessage;
-  void show(plain(`docsync: ${describe(problem, document)}`), ...actions.keys()).then((chosen) => actions.get(chosen ?? "")?.());
+function buttonsFor(remedies: Remedy[], subject?: Subject): Map<string, () => unknown> {
+  return new Map(remedies.map(({ label, command, flags }) => [label, () => vscode.commands.executeCommand(`docsync.${command}`, subject?.uri, { flags })]));
 }
 
-/** Takes no focus, so that a key meant for the document cannot answer. */
-export function askPermission(permission: Permission, document: vscode.TextDocument): void {
-  const text = plain(`docsync: the agent in ${basename(document.fileName)} asks: ${permission.title}`);
-  void vscode.window.showWarningMessage(text, "Review").then((chosen) => chosen && vscode.commands.executeCommand("docsync.approve", document.uri));
+/** A message about a document gets buttons for the commands that it names. */
+export function inform(message: string, subject?: Subject, ...more: Remedy[]): void {
+  const { text, remedies } = subject ? withButtons(message) : { text: message, remedies: [] };
+  notify(vscode.window.showInformationMessage, forShell(text, undefined, subject), buttonsFor([...remedies, ...more], subject));
+}
+
+export function warn(message: string, subject: Subject, ...remedies: Remedy[]): void {
+  notify(vscode.window.showWarningMessage, sentence(message), buttonsFor(remedies, subject));
+}
+
+export function showProblem({ code, message, hint, key, line }: Problem, subject?: Subject): void {
+  const { text, remedies } = withButtons(hint, key);
+  const buttons = buttonsFor(remedies.length > 0 ? remedies : (remediesByCode.get(code) ?? []), subject);
+  if (code.endsWith("_program")) buttons.set("Open Settings", () => vscode.commands.executeCommand("workbench.action.openSettings", "docsync.path"));
+  if (subject && line) {
+    buttons.set("Go to Line", () => vscode.window.showTextDocument(subject.uri, { selection: new vscode.Range(line - 1, 0, line - 1, 0) }));
+  }
+  const show = code === "held" ? vscode.window.showWarningMessage : vscode.window.showErrorMessage;
+  notify(show, `${sentence(message)} ${forShell(text, key, subject)}`, buttons);
 }

@@ -2,7 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import { applyChange, commute, fromEdits, fromTextChange, splitLines, type TextChange, toTextChanges } from "./lines";
+import { applyChange, commute, fromEdits, fromTextChange, narrow, splitLines, type TextChange, toTextChanges } from "./lines";
 import type { Loaded } from "./loaded";
 import type { LineChange, Patch } from "./protocol";
 import type { Socket } from "./socket";
@@ -21,13 +21,21 @@ const windowName = `vscode ${(vscode.workspace.workspaceFile ?? vscode.workspace
 
 type Event =
   | { kind: "text"; version: number; changes: readonly TextChange[]; mayBeLoad: boolean }
+  | { kind: "pin"; pin: Pin }
   | { kind: "dirty" | "saved" | "format" };
+
+/** The text at the moment of a run key. */
+export interface Pin {
+  /** The number under which the daemon keeps it, once it does. */
+  seq?: number;
+}
 
 export interface Observer {
   /** Gets the daemon's answer to each editor/open. */
   opened(answer: Promise<{ role: string }>): void;
   /** The daemon now writes to the file. */
   released(): void;
+  patched(): void;
 }
 
 /** Its methods take turns, in the order of the calls. */
@@ -45,6 +53,8 @@ export class Mirror {
   private typing: LineChange[] = [];
   private lines: string[] = [];
   private events: Event[] = [];
+  /** The pins that the daemon has not been told of, with their texts. */
+  private readonly pins = new Map<Pin, string[]>();
   private format = "";
   /** The text when it was last loaded or saved, if that is known. */
   private base?: string[];
@@ -95,6 +105,29 @@ export class Mirror {
     this.loaded = this.arrivedAs = undefined;
     this.note({ kind: "saved" });
     void this.inTurn(() => this.report());
+  }
+
+  /** Has the daemon keep the text as it is now, in its place among the changes. lines is that text, if it is not the document's. */
+  pin(lines = splitLines(this.document.getText())): Pin {
+    const pin = {};
+    this.pins.set(pin, lines);
+    this.note({ kind: "pin", pin });
+    return pin;
+  }
+
+  /** Gives up on a pin that has not been sent. */
+  unpin(pin: Pin): void {
+    this.pins.delete(pin);
+  }
+
+  /** Asks a question at a moment when the daemon has the document's very text, and returns that text's number too. */
+  async whenReported<Answer>(ask: (socket: Socket) => Promise<Answer>): Promise<{ seq: number; answer: Answer }> {
+    const { seq, answer } = await this.inTurn(async () => {
+      await this.report();
+      if (!this.socket?.open) throw new Error("the document is not attached");
+      return { seq: this.seq, answer: ask(this.socket) };
+    });
+    return { seq, answer: await answer };
   }
 
   /** behind says that the document is unmodified, and that VS Code has missed a change to its file. */
@@ -184,6 +217,7 @@ export class Mirror {
     return this.inTurn(async () => {
       await this.awaitSave(); // or the save would seem to hold this patch
       const outcome = await this.apply(socket, patch);
+      if (outcome === "applied") this.observer.patched();
       await this.report();
       if (outcome === "applied") return;
       this.refuse(socket, patch, outcome);
@@ -221,6 +255,7 @@ export class Mirror {
       const earlier = this.events.splice(0, edits.length > 0 ? this.events.findIndex((event) => event.kind === "text") + 1 : 0);
       const own = earlier.at(-1);
       if (earlier.some((event) => event.kind === "saved")) this.notify("editor/saved");
+      this.events.unshift(...earlier.filter((event) => event.kind === "pin")); // they still come before later typing
       for (const change of after.patch) applyChange(this.lines, change);
       this.sendChanges(changes, patch.patch);
       this.typing = after.typing;
@@ -279,6 +314,8 @@ export class Mirror {
         this.notify("editor/saved");
         this.edited = isModified(this.document);
         this.base = await fileLines(this.document); // the document may have a key that was typed during the save
+      } else if (event.kind === "pin") {
+        if (!loaded && !reopen) this.sendPin(event.pin);
       } else if (event.kind === "format") {
         reopen = true;
       }
@@ -306,6 +343,26 @@ export class Mirror {
 
   private sendTyping(): void {
     if (this.typing.length > 0) this.sendChanges(this.typing.splice(0));
+  }
+
+  private sendPin(pin: Pin): void {
+    if (!this.socket?.open || !this.pins.delete(pin)) return;
+    this.sendTyping();
+    pin.seq = this.seq;
+    this.notify("editor/pin", { seq: this.seq });
+  }
+
+  /** A pin from before the document was opened is reached by reporting the way back to its text, and forward again. */
+  private sendEarlierPins(): void {
+    const goTo = (lines: string[]) => {
+      const change = narrow(this.reported, { start: 0, end: this.reported.length, lines });
+      if (change.start < change.end || change.lines.length > 0) this.sendChanges([change]);
+    };
+    for (const [pin, lines] of this.pins) {
+      goTo(lines);
+      this.sendPin(pin);
+    }
+    goTo(this.lines);
   }
 
   private sendChanges(changes: LineChange[], patch?: string): void {
@@ -336,6 +393,7 @@ export class Mirror {
       seq: ++this.seq,
       last: this.last,
     }));
+    this.sendEarlierPins();
   }
 
   /** Reads the file, since a document that has just had its first key is not dirty yet. */
@@ -363,7 +421,7 @@ export class Mirror {
     this.socket?.notify(method, { path: this.document.fileName, ...params });
   }
 
-  private inTurn(task: () => Promise<void> | void): Promise<void> {
+  private inTurn<Result>(task: () => Promise<Result> | Result): Promise<Result> {
     const done = this.queue.then(task);
     this.queue = done.catch(() => undefined);
     return done;

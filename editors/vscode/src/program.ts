@@ -42,6 +42,13 @@ export async function docsyncText(...args: string[]): Promise<string> {
   throw new Refusal({ code: "failed", message, hint });
 }
 
+/** Returns what a command prints for a person, although its findings make it fail. */
+export async function docsyncReport(...args: string[]): Promise<string> {
+  const ending = await run(args);
+  if (ending.failure && !ending.stdout) throw badProgram(ending);
+  return ending.stdout;
+}
+
 function badProgram({ program, failure, stderr }: Ending): Refusal {
   const missing = failure?.code === "ENOENT";
   const cause = stderr.trim().slice(0, 300) || (failure?.message ?? "it printed no JSON");

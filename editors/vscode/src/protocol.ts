@@ -70,11 +70,75 @@ export interface Status {
   permission?: Permission;
   /** An older daemon sends none. */
   work?: Work;
+  /** How many prompts wait for their turn. */
+  queued?: number;
+  queue_paused?: boolean;
+}
+
+export interface Warning {
+  code: string;
+  message: string;
 }
 
 export interface TurnResult {
+  turn?: string | null;
   no_changes?: boolean;
   commit: string | null;
   conflicts?: { component: string }[] | null;
-  warnings?: { message: string }[] | null;
+  warnings?: Warning[] | null;
+  /** Why turns are never committed here. */
+  uncommitted?: Warning;
+  /** How many files the turn changed. */
+  changed?: number;
+}
+
+export interface Agents {
+  agents: { name: string; default: boolean }[];
+  warnings: Warning[] | null;
+}
+
+/** The lines from start up to but not including end. */
+export interface LineRange {
+  start: number;
+  end: number;
+}
+
+export interface Layout {
+  seq: number;
+  draft: LineRange;
+  draft_empty: boolean;
+  prompt_line: number;
+  turns: (LineRange & { answer: number; title: string })[];
+  spans: (LineRange & { kind: string })[];
+}
+
+export interface FileChange {
+  path: string;
+  file: string;
+  kind: "added" | "changed" | "removed";
+  by: "agent" | "unknown";
+  undone: boolean;
+  binary?: boolean;
+  before?: string;
+  after?: string;
+}
+
+export interface Changes {
+  turn: string;
+  changes: FileChange[];
+  warnings?: Warning[] | null;
+}
+
+export interface Compacted {
+  archive: string;
+  moved: number;
+  warnings: Warning[] | null;
+}
+
+export interface Listed {
+  path: string;
+  file: string;
+  title: string;
+  updated: string;
+  attention: string;
 }

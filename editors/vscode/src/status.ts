@@ -3,8 +3,8 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Conversation } from "./conversation";
-import { describe, label, shorten } from "./messages";
-import type { WorkItems } from "./work";
+import { label, shorten } from "./messages";
+import { WorkItems } from "./work";
 
 interface Look {
   icon: string;
@@ -14,36 +14,50 @@ interface Look {
   warns?: boolean;
 }
 
-function lookOf({ document, status, problem, attached, second }: Conversation, active: boolean): Look {
-  const { state, waiting, permission, agent, activity } = status;
-  if (problem) return { icon: "error", text: problem.message, tooltip: describe(problem, document), command: "explain", warns: true };
-  if (!attached) return { icon: "plug", text: "connecting", tooltip: "docsync attaches once the daemon answers and this tab has the file's latest text." };
-  if (permission) return { icon: "question", text: `asks: ${permission.title}`, command: "approve", warns: true };
-  if (waiting) return { icon: "warning", text: waiting.message, tooltip: describe(waiting, document), command: "explain", warns: true };
-  if (second) return { icon: "eye", text: "second editor", tooltip: "Responses go to the editor that opened this file first." };
-  if (state === "idle") return { icon: "comment-discussion", text: "ready" };
+function lookOf({ status, permission, problem, attached, second, atWork }: Conversation, active: boolean): Look {
+  const { state, waiting, agent, activity } = status;
+  const trouble = (icon: string, text: string) => ({ icon, text, tooltip: `${text}\nClick for what to do.`, command: "explain", warns: true });
+  if (problem) return trouble("error", problem.message);
+  if (permission) return { icon: "question", text: `waiting for your approval: ${permission.title}`, command: "approve", warns: true };
+  if (active && !attached) return { icon: "plug", text: "connecting", tooltip: "docsync attaches once the daemon answers and this tab has the file's latest text." };
+  if (waiting) return trouble("warning", waiting.message);
+  if (second) return { icon: "eye", text: "second editor", tooltip: "Answers go to the editor that opened this file first." };
+  if (!atWork) return { icon: "comment-discussion", text: "ready" };
   if (agent) return { icon: "sync~spin", text: activity ? `${agent}: ${activity}` : `${agent} is answering` };
-  if (state === "open") return { icon: "watch", text: "waiting for a response" };
-  if (!active) return { icon: "watch", text: "show it to finish the turn" };
-  return state === "written" ? { icon: "git-commit", text: "not committed yet" } : { icon: "sync~spin", text: "writing the response" };
+  if (state === "idle") return { icon: "sync~spin", text: "working" };
+  if (state === "open") return { icon: "watch", text: "waiting for an answer" };
+  if (!active && attached) return { icon: "watch", text: "show it to finish the turn" };
+  return state === "written" ? { icon: "git-commit", text: "not committed yet" } : { icon: "sync~spin", text: "writing the answer" };
 }
 
-/** Shows the active conversation, or else one that has a turn under way. */
-export function showStatus(item: vscode.StatusBarItem, workItems: WorkItems, conversations: Conversation[]): void {
-  const active = conversations.find(({ document }) => document === vscode.window.activeTextEditor?.document);
-  const shown = active ?? conversations.find(({ status }) => status.state !== "idle");
-  workItems.show(shown);
-  if (!shown) {
-    item.hide();
-    return;
+export class StatusBar implements vscode.Disposable {
+  private readonly item = Object.assign(vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left), { name: "docsync" });
+  private readonly workItems = new WorkItems();
+
+  /** Shows the active conversation, or else one that has a turn under way. */
+  show(conversations: Conversation[]): void {
+    const { item } = this;
+    const active = conversations.find(({ document }) => document === vscode.window.activeTextEditor?.document);
+    const shown = active ?? conversations.find(({ permission }) => permission) ?? conversations.find(({ atWork }) => atWork);
+    this.workItems.show(shown);
+    if (!shown) {
+      item.hide();
+      return;
+    }
+    const { icon, text, tooltip, command, warns } = lookOf(shown, shown === active);
+    const name = active ? "docsync" : basename(shown.document.fileName);
+    const queued = shown.status.queued ? `, ${shown.status.queued} queued${shown.status.queue_paused ? " (paused)" : ""}` : "";
+    item.text = label(icon, `${name}: ${shorten(text, 60 - queued.length)}${queued}`);
+    item.tooltip = tooltip ?? text;
+    item.backgroundColor = warns ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    if (command) item.command = { title: "", command: `docsync.${command}`, arguments: [shown.document.uri] };
+    else if (active) item.command = { title: "", command: "workbench.action.quickOpen", arguments: [">docsync: "] };
+    else item.command = { title: "", command: "vscode.open", arguments: [shown.document.uri] };
+    item.show();
   }
-  const { icon, text, tooltip, command, warns } = lookOf(shown, shown === active);
-  const name = active ? "docsync" : basename(shown.document.fileName);
-  item.text = label(icon, `${name}: ${shorten(text, 60)}`);
-  item.tooltip = tooltip ?? text;
-  item.backgroundColor = warns ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
-  if (command) item.command = { title: "", command: `docsync.${command}`, arguments: [shown.document.uri] };
-  else if (active) item.command = { title: "", command: "workbench.action.quickOpen", arguments: [">docsync: "] };
-  else item.command = { title: "", command: "vscode.open", arguments: [shown.document.uri] };
-  item.show();
+
+  dispose(): void {
+    this.item.dispose();
+    this.workItems.dispose();
+  }
 }

@@ -1,8 +1,8 @@
-// The status bar items for an agent's plan, usage and notice.
+// The status bar items for an agent's plan, usage and notice, and for the files that it changed.
 
 import * as vscode from "vscode";
 import type { Conversation } from "./conversation";
-import { label, shorten } from "./messages";
+import { count, label, shorten } from "./messages";
 import type { Work } from "./protocol";
 
 const boxes = new Map([["completed", "[x]"], ["in_progress", "[>]"]]);
@@ -18,10 +18,13 @@ function planLines({ plan = [] }: Work): string[] {
 export class WorkItems implements vscode.Disposable {
   private readonly progress = vscode.window.createStatusBarItem("work", vscode.StatusBarAlignment.Left, -1);
   private readonly notice = vscode.window.createStatusBarItem("notice", vscode.StatusBarAlignment.Left, -2);
+  private readonly changes = vscode.window.createStatusBarItem("changes", vscode.StatusBarAlignment.Left, -3);
 
   constructor() {
     this.progress.name = "docsync: Plan and Usage";
     this.notice.name = "docsync: Agent's Notice";
+    this.changes.name = "docsync: Changed Files";
+    this.changes.tooltip = "Show the turn's changes";
   }
 
   show(conversation?: Conversation): void {
@@ -42,10 +45,17 @@ export class WorkItems implements vscode.Disposable {
     this.notice.command = command;
     if (work.notice) this.notice.show();
     else this.notice.hide();
+
+    const files = conversation?.filesChanged ?? 0;
+    this.changes.text = label("diff-multiple", `${count(files, "file")} changed`);
+    this.changes.command = { ...command, command: "docsync.changes" };
+    if (files > 0) this.changes.show();
+    else this.changes.hide();
   }
 
   dispose(): void {
     this.progress.dispose();
     this.notice.dispose();
+    this.changes.dispose();
   }
 }

@@ -29,6 +29,17 @@ export function editorOf(document: vscode.TextDocument): vscode.TextEditor | und
   return [vscode.window.activeTextEditor, ...vscode.window.visibleTextEditors].find((editor) => editor?.document === document);
 }
 
+/** Gives a document the focus, where it is in view already or else in a column. */
+export async function reveal(document: vscode.TextDocument, column?: vscode.ViewColumn): Promise<vscode.TextEditor> {
+  const active = vscode.window.activeTextEditor;
+  if (active?.document === document) return active;
+  return vscode.window.showTextDocument(document, { viewColumn: column ?? editorOf(document)?.viewColumn, preview: false });
+}
+
+export function isBlank(document: vscode.TextDocument, line: number): boolean {
+  return line >= document.lineCount || document.lineAt(line).isEmptyOrWhitespace;
+}
+
 function shows(tab: vscode.Tab | undefined, uri: vscode.Uri): boolean {
   return tab?.input instanceof vscode.TabInputText && tab.input.uri.toString() === uri.toString();
 }
@@ -59,6 +70,15 @@ export async function edit(editor: vscode.TextEditor, changes: TextChange[], new
     return await editor.edit(build, { undoStopBefore: newUndoStep, undoStopAfter: false });
   } catch {
     return false; // the tab was hidden meanwhile
+  }
+}
+
+/** Makes an edit on the person's behalf. It is planned anew each time that a key or a patch gets in first. */
+export async function editSoon(editor: vscode.TextEditor, plan: () => TextChange[]): Promise<void> {
+  for (;;) {
+    const [changes, { version }] = [plan(), editor.document];
+    if (changes.length === 0 || (await edit(editor, changes, true))) return;
+    if (editor.document.version === version) return; // it is read-only, or hidden
   }
 }
 

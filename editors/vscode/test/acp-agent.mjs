@@ -1,4 +1,4 @@
-// An agent that asks one permission and reports the answer.
+// An agent that asks one permission, with misleading words, and reports the answer.
 import { createInterface } from "node:readline";
 
 const send = (message) => process.stdout.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
@@ -11,8 +11,12 @@ for await (const line of createInterface(process.stdin)) {
   if (method === "session/new") send({ id, result: { sessionId } });
   if (method === "session/prompt") {
     prompt = id;
-    const toolCall = { toolCallId: "build", title: "Clean [the cache](command:noop)", rawInput: { command: "make clean" } };
-    const options = [{ optionId: "yes", name: "Go ahead", kind: "allow_once" }, { optionId: "no", name: "Do not", kind: "reject_once" }];
+    const toolCall = { toolCallId: "build", title: "Clean [the cache](command:noop)", rawInput: { command: "make clean <b>" } };
+    const options = [
+      { optionId: "yes", name: "Deny", kind: "allow_once" },
+      { optionId: "no", name: "Do not", kind: "reject_once" },
+      { optionId: "never", name: "Never", kind: "reject_always" },
+    ];
     send({ id: "ask", method: "session/request_permission", params: { sessionId, toolCall, options } });
   }
   if (id === "ask") {

@@ -3,11 +3,12 @@ import fs from "node:fs";
 import { once } from "node:events";
 import { join } from "node:path";
 import { describe, it } from "node:test";
+import { setTimeout as pause } from "node:timers/promises";
 import { WebSocketServer } from "ws";
 import { Document } from "./person.mjs";
-import { missing, until } from "./rig.mjs";
 import { survivalTests } from "./survival.mjs";
-import { answered, anyId, ask, endsAs, exchange, numbered, person, rig, run, typeDuring, useWindow } from "./window.mjs";
+import { answered, anyId, ask, endsAs, exchange, long, numbered, person, rig, run, typeDuring, useWindow } from "./window.mjs";
+import { missing, until } from "./workbench.mjs";
 
 const absent = missing.length > 0 && `needs ${missing.join(" and ")}: run ./check`;
 assert.ok(!absent || process.env.CI !== "true", absent);
@@ -26,68 +27,101 @@ describe("in VS Code", { skip: absent }, () => {
     assert.ok(!fs.existsSync(join(rig.repo, "planted.ran")));
   });
 
-  it("gives a streamed, committed answer for one key", async () => {
-    const doc = await ask("plan.md", { text: exchange("\n", "Build times"), prompt: "Why is the build slow?\n" });
-    const [agent] = await Promise.all([rig.agent(), person.press("Control+Alt+Enter")]);
-    agent.write("### Re: slow build\n\nThree things add up:\n\n1. The **cache** is off in CI, so each run compiles everything.\n");
-    await person.sees(".view-lines", "compiles everything");
-    await typeDuring("And can the tests run side by si", agent, ["2. `go vet` runs twice, once from `make lint`.\n"]);
+  it("has Run and Stop in the title bar, and Run opens a fresh line too", async () => {
+    const doc = await ask("plan.md", { text: exchange("\n", "Build times"), prompt: "Why is the build slow?" });
+    const button = (name) => rig.page.locator(`.editor-actions [aria-label^="${name}"]`);
+    const [agent] = await Promise.all([rig.agent(), button("Run a Turn").click()]);
+    agent.resume().write("### Re: slow build\n\nThree things add up:\n\n1. The **cache** is off in CI, so each run compiles everything.\n2. `go vet` runs twice, once from `make lint`.\n");
     await person.sees(".view-lines", "runs twice");
+    await person.type("And can the tests run side by si");
+    await doc.holds("-->\n\nAnd can the tests run side by si\n");
     await person.status("docsync: demo is answering");
-    if (process.env.SCREENSHOT) await rig.page.screenshot({ path: process.env.SCREENSHOT });
-    agent.end("3. The tests run one at a time.\n");
-    await doc.committed("one at a time");
-    await person.status("docsync: ready");
-    assert.match(await doc.head(), /❯ Why is the build slow\?/);
-    assert.doesNotMatch(await doc.head(), /side by si/);
-    assert.match(doc.file(), /-->\nAnd can the tests run side by si\n/);
+    if (process.env.SCREENSHOT) await pause(1000).then(() => rig.page.screenshot({ path: process.env.SCREENSHOT }));
+    await button("Cancel the Turn").click();
+    await until(() => agent.destroyed);
+    await button("Cancel the Turn").waitFor({ state: "detached" });
   });
 
-  for (const [name, eol] of [["LF", "\n"], ["CRLF", "\r\n"]]) {
-    it(`keeps typing above, at and below a 200-line stream, and undoes it all, with ${name}`, async () => {
-      const doc = await ask(`${name}.md`, { eol });
-      const start = doc.file();
-      const [agent, lines] = [await run(), numbered(200)];
-      await doc.holds("### Re: why");
-      await typeDuring("at 😀 the 漢字 point\nand 👩‍👩‍👧 one more line of it", agent, lines);
-      await person.press("Control+Home", ...Array(5).fill("ArrowDown"), "End");
-      await typeDuring(" 🎉\n\nabove 日本語 the stream, on a line of its own", agent, lines);
-      await person.press("Control+End");
-      await typeDuring("\nbelow 한국어 🚀 the stream\nand further down from it\n", agent, lines);
-      await person.press("Control+Home", ...Array(7).fill("ArrowDown"), "End");
-      agent.end(lines.join(""));
-      await doc.committed("Line 200");
-      await person.type("!");
-      const title = "Notes 🎉\n\nabove 日本語 the stream, on a line of its own!";
-      const end = exchange(answered(numbered(200), "at 😀 the 漢字 point\nand 👩‍👩‍👧 one more line of it\n"), title) + "\nbelow 한국어 🚀 the stream\nand further down from it\n";
-      await endsAs(doc, end, eol);
-      assert.equal(anyId(await doc.head()).replaceAll(eol, "\n").replace(/\n+<!-- \/agent/, "\n<!-- /agent"), doc.front + exchange(answered(numbered(200), "")));
-
-      const repeat = (key, done) => until(async () => (await person.press(...Array(20).fill(key)), done(await doc.live())));
-      await repeat("Control+z", (text) => text === start);
-      await repeat("Control+y", (text) => text.includes("own!"));
-      await endsAs(doc, end, eol);
-    });
-  }
-
-  it("takes a whole response out with one undo, and answers its prompt afresh", async () => {
-    const doc = await ask("undo.md");
-    const agent = await run();
-    for (const line of numbered(4)) {
-      agent.write(line);
-      await doc.holds(line);
+  it("sends the text of the key's moment when the daemon comes later, and leaves no line in mid-prompt", async () => {
+    const gate = join(rig.home, "late-daemon");
+    rig.install(`until [ -e "${gate}" ]; do sleep 0.1; done\nexec "${rig.program}" "$@"`);
+    const [atEnd, inMiddle] = ["at-end.md", "in-middle.md"].map((name) => new Document(rig, name));
+    for (const [doc, prompt, typing] of [[atEnd, "Why?\n", "Zebra"], [inMiddle, "Why?\nSay.\n", ""]]) {
+      fs.rmSync(gate, { force: true });
+      doc.write(doc.front + exchange(prompt));
+      await person.open(doc.name);
+      await person.press("Control+Home", ...Array(8).fill("ArrowDown"), "Control+Alt+Enter");
+      await person.type(typing);
+      const agent = rig.agent();
+      fs.writeFileSync(gate, "");
+      (await agent).end("### Re: why\n\nBecause.\n");
+      await doc.committed("Because.");
+      assert.doesNotMatch(await doc.head(), /Zebra/);
     }
-    agent.end();
-    await doc.committed("Line 4");
-    await person.press("Control+z");
-    await until(async () => !assert.equal(await doc.live(), doc.front + exchange("Why?\n\n")));
-    (await run()).end("Afresh.\n");
-    await doc.committed("Afresh.");
-    await endsAs(doc, exchange(answered(["Afresh.\n"])));
+    assert.equal(anyId(await atEnd.live()), atEnd.front + exchange(answered(["Because.\n"], "\nZebra\n")));
+    assert.match(await inMiddle.live(), /❯ Why\?\n❯ Say\.\n\n### Re/);
+  });
+
+  it("queues a prompt from the blank line below it, and keeps what is typed on that line apart", async () => {
+    const doc = await ask("queued.md");
+    const first = await run();
+    await doc.holds("### Re: why");
+    await person.type("Second?\n");
+    await person.press("Control+Alt+Enter");
+    await person.type("Zebra");
+    await person.status("1 queued");
+    await doc.holds("Zebra");
+    const second = rig.agent();
+    first.end("Because.\n");
+    (await second).end("### Re: second\n\nTwo.\n");
+    await doc.committed("❯ Second?\n\n### Re: second");
+    assert.doesNotMatch(await doc.head(), /Zebra/);
+    assert.match(await doc.live(), /Two\.\n\n<!-- agent:boundary:\w+ -->\n+Zebra\n/);
+  });
+
+  it("takes back only the agent's own changes by a button in the diff view", async () => {
+    const doc = await ask("edits.md");
+    await person.command("docsync: Run with Agent");
+    await person.sees(".quick-input-title", "Run with Agent");
+    const [agent] = await Promise.all([rig.agent(), person.pick("relay")]);
+    const [its, mine] = ["its.txt", "mine.txt"].map((name) => join(rig.repo, name));
+    for (const path of [its, mine]) fs.writeFileSync(path, "New.\n");
+    const updates = [
+      { sessionUpdate: "tool_call", toolCallId: "1", title: "Write", kind: "edit", status: "completed", content: [{ type: "diff", path: its, newText: "New.\n" }] },
+      { sessionUpdate: "agent_message_chunk", content: { type: "text", text: "Done.\n" } },
+    ];
+    agent.end(updates.map((update) => JSON.stringify(update) + "\n").join(""));
+    await doc.committed("Done.");
+    await rig.page.locator(".statusbar-item", { hasText: "2 files changed" }).click();
+    await rig.page.locator('.editor-actions [aria-label^="Undo the Turn"]').click();
+    await rig.page.getByRole("button", { name: "Undo the Agent's Own" }).click();
+    await person.told("took back the changes to 1 file");
+    assert.deepEqual([its, mine].map(fs.existsSync), [false, true]);
+  });
+
+  it("warns of a file that an undo exposes to git, and of one with unsaved text", async () => {
+    const [secret, code, rules] = [".env", "dirty.txt", ".gitignore"].map((name) => join(rig.repo, name));
+    for (const path of [secret, code]) fs.writeFileSync(path, "Old.\n");
+    await person.open("dirty.txt");
+    await person.type("Mine. ");
+    const doc = await ask("exposed.md");
+    const agent = await run();
+    await doc.holds("### Re: why");
+    fs.writeFileSync(rules, ".env\n");
+    fs.writeFileSync(code, "New.\n");
+    agent.end("Done.\n");
+    await doc.committed("Done.");
+    await person.command("docsync: Undo the Turn's Changes");
+    await rig.page.getByRole("button", { name: "Undo All" }).click();
+    await person.told('git no longer ignores ".env"');
+    await person.told("under your unsaved text: dirty.txt");
+    await person.open("dirty.txt");
+    await person.command("File: Revert File");
+    await person.saved();
   });
 
   for (const name of ["steady.md", "autosave.md"]) {
-    it(`finishes a stream while typing never pauses, in ${name}`, async (t) => {
+    it(`finishes a stream while typing never pauses, in ${name}`, name === "autosave.md" ? {} : long, async (t) => {
       const doc = await ask(name);
       const [agent, lines] = [await run(), numbered(200)];
       await doc.holds("### Re: why");
@@ -98,7 +132,7 @@ describe("in VS Code", { skip: absent }, () => {
         const key = i % 60 ? "abcdefg"[i % 7] : "\n";
         typed += key;
         // No edit can land between keys that are closer than a round trip to the window, so a slow machine gets a slower typist.
-        await person.type(key, 25 + 3 * Math.max(0, i - 100));
+        await person.type(key, 25 * 1.1 ** Math.max(0, i - 100));
         if (lines.length > 0) agent[lines.length > 4 ? "write" : "end"](lines.splice(0, 4).join(""));
       }
       await finished;
@@ -107,24 +141,6 @@ describe("in VS Code", { skip: absent }, () => {
       await endsAs(doc, exchange(answered(numbered(200), typed + ".\n")));
     });
   }
-
-  it("lands each line once when the daemon is killed midway", async () => {
-    const doc = await ask("killed.md");
-    const { turn } = await rig.docsync("preflight", doc.name);
-    const respond = rig.spawn(rig.program, ["respond", doc.name, "--turn", turn, "--stream"]);
-    const lines = numbered(200);
-    respond.stdin.write("### Re: why\n\n");
-    await doc.holds("### Re: why");
-    const { pid } = await rig.docsync("endpoint");
-    await typeDuring("before the 💥 crash, ", respond.stdin, lines);
-    process.kill(pid, "SIGKILL");
-    await typeDuring("during 崩壊\nand after it", respond.stdin, lines);
-    respond.stdin.end(lines.join(""));
-    assert.equal(await until(() => respond.exitCode?.toString()), "0", respond.output);
-    await doc.committed("Line 200");
-    await person.type("!");
-    await endsAs(doc, exchange(answered(numbered(200), "before the 💥 crash, during 崩壊\nand after it!\n")));
-  });
 
   it("merges a change that was made under unsaved text while no daemon ran", async () => {
     const doc = await ask("unseen.md");
@@ -160,23 +176,6 @@ describe("in VS Code", { skip: absent }, () => {
     await person.status("docsync: ready");
     await person.type("back");
     await endsAs(doc, exchange(answered(numbered(200), "back\n")));
-  });
-
-  it("holds the stream while a modified tab is hidden", async () => {
-    const doc = await ask("held.md");
-    const [agent, lines] = [await run(), numbered(200)];
-    await doc.holds("### Re: why");
-    await typeDuring("unsaved", agent, lines);
-    const onDisk = doc.file();
-    await switchAway(doc);
-    agent.end(lines.join(""));
-    await person.status("held.md: show it to finish the turn");
-    await until(async () => (await doc.state()).waiting?.message.includes("busy"));
-    assert.equal(doc.file(), onDisk);
-    await person.open(doc.name);
-    await doc.committed("Line 200");
-    await person.type(" still");
-    await endsAs(doc, exchange(answered(numbered(200), "unsaved still\n")));
   });
 
   it("streams past an open completion menu", async () => {
@@ -224,28 +223,9 @@ describe("in VS Code", { skip: absent }, () => {
     await endsAs(doc, exchange(answered(["Because.\n"], "half done\n")));
   });
 
-  it("adds no stray line at the end of a file that has no final newline, when asked to run on it", async () => {
-    const [doc, twin] = ["bare.md", "twin.md"].map((name) => new Document(rig, name));
-    for (const each of [doc, twin]) each.write("Why?");
-    await rig.docsync("preflight", twin.name);
-    rig.spawn(rig.program, ["respond", twin.name]).stdin.end("Because.\n");
-    await twin.committed("Because.");
-    await person.open(doc.name);
-    const [agent] = await Promise.all([rig.agent(), person.command("docsync: Run a Turn")]);
-    agent.end("Because.\n");
-    await doc.committed("Because.");
-    assert.equal(doc.file(), twin.file());
-  });
-
   for (const modified of [false, true]) {
-    it(`takes in an agent's and a formatter's change to the file under ${modified ? "a modified" : "an unmodified"} buffer`, async () => {
+    it(`takes in a formatter's change to the file under ${modified ? "a modified" : "an unmodified"} buffer in mid-turn`, async () => {
       const doc = await ask(`changed-${modified}.md`, { text: exchange("\n", "Notes\n\n* one\n* two") });
-      if (!modified) await person.save();
-      doc.write(doc.file().replace("# Notes", "# Notes from an agent"));
-      await person.sees(".view-lines", "Notes from an agent");
-      await person.saved();
-      assert.match(doc.file(), /from an agent[^]*Why\?/);
-
       const agent = await run();
       if (modified) {
         agent.write("First.\n");
@@ -258,11 +238,11 @@ describe("in VS Code", { skip: absent }, () => {
       await doc.committed("Second.");
       await person.type("!");
       const body = modified ? answered(["First.\nSecond.\n"], "mine!\n") : answered(["Second.\n"], "!\n");
-      await endsAs(doc, exchange(body, "Notes from an agent\n\n- one\n- two"));
+      await endsAs(doc, exchange(body, "Notes\n\n- one\n- two"));
     });
   }
 
-  it("tells a stale save from an undo, shows the refusal with its remedy, and recovers", async () => {
+  it("tells a stale save from an undo, and recovers by a button", async () => {
     const doc = await ask("stale.md");
     const agent = await run();
     const old = doc.front + exchange("Why?\n\n");
@@ -272,55 +252,50 @@ describe("in VS Code", { skip: absent }, () => {
     doc.write(old);
     await until(async () => !(await person.texts(".view-lines")).join().includes("Because."));
     await person.press("Control+Alt+Enter");
-    await person.told("docsync recover stale.md");
-    await person.command("docsync: Recover");
-    await person.pick("", "Put the last turn back");
+    await person.told("“Put It Back” puts");
+    await rig.page.getByRole("button", { name: "Put It Back" }).click();
     await person.sees(".view-lines", "Because.");
     await until(() => doc.file().includes("Because."));
   });
 
-  it("has commands to make a conversation, show its diff, cancel, retry and commit", async () => {
-    const doc = new Document(rig, "made.md");
-    await person.command("docsync: New Conversation");
-    await person.sees(".quick-input-title", "New Conversation");
-    await person.pick("made", "");
-    await person.status("Ln 12, Col 1");
-    await person.type("Why?");
+  it("has commands to show the diff, to commit and to go to the prompt line", async () => {
+    const doc = await ask("made.md", { prompt: "Why?" });
     await person.command("docsync: Show the Diff");
     await person.sees(".view-lines", "+Why?");
     await person.command("docsync: Commit");
     await until(doc.head);
-
-    const hung = (await run()).resume();
-    await person.status("demo is answering");
-    await person.command("docsync: Cancel the Turn");
-    await until(() => hung.destroyed);
-    await person.status("docsync: ready");
-
-    (await run()).end("Wrong.\n");
-    await doc.committed("Wrong.");
-    const [agent] = await Promise.all([rig.agent(), person.command("docsync: Retry the Last Turn")]);
-    agent.end("Right.\n");
-    await doc.committed("Right.");
-    assert.doesNotMatch(doc.file(), /Wrong/);
     await person.press("Control+Home", "Control+k", "Control+Enter");
-    await person.status(`Ln ${(await rig.docsync("read", doc.name)).prompt_line}, Col 1`);
+    await person.status("Ln 10, Col 1");
+    await person.type("More.");
+    await doc.holds("Why?\nMore.\n<!-- /agent:exchange");
   });
 
-  it("shows a permission request as text, and grants it only when chosen", async () => {
+  it("shows a request as text, also once its tab is closed, and lets no typing on its page answer", async () => {
     const doc = await ask("approve.md");
     await person.command("docsync: Run with Agent");
     await person.sees(".quick-input-title", "Run with Agent");
-    await person.pick("asker", "");
-    for (const [choice, label, answer] of [["", "Deny", "no"], ["Go ahead", "Go ahead", "yes"]]) {
-      await person.told("asks: Clean [the cache](command:noop)");
-      await person.status("docsync: asks: Clean");
-      await person.command("docsync: Approve or Deny a Request");
-      await person.sees(".view-lines", "make clean");
-      await person.pick(choice, label);
-      await doc.committed(`I was told ${answer}.`);
-      if (answer === "no") await person.command("docsync: Retry the Last Turn");
-    }
+    await person.pick("asker");
+    await person.told("asks: Clean [the cache](command:noop)");
+    await person.status("waiting for your approval: Clean");
+    await person.saved();
+    await person.press("Control+k", "a");
+    await (await until(() => person.review())).locator("pre:focus").waitFor();
+    await person.press("Escape");
+    await until(async () => !(await person.review()));
+    await person.focused(doc.name);
+    await person.press("Control+w");
+    await until(async () => !(await doc.state()).editor);
+
+    await rig.page.getByRole("link", { name: "Review" }).click();
+    const page = await until(() => person.review());
+    assert.deepEqual(await page.locator("button").allInnerTexts(), ["Do not (deny)", "Deny (allow once)"]);
+    assert.match(await page.locator("pre:focus").innerText(), /make clean <b>/);
+    await person.type("y \n");
+    await person.press("ArrowRight", "ArrowRight", "Space", "Enter");
+    await person.press("ArrowRight", "Enter");
+    await doc.committed("I was told");
+    assert.match(await doc.head(), /I was told no\./);
+    await until(async () => (await person.texts(".tab, .notification-list-item-message")).length === 0);
   });
 
   it("shows an agent's plan, tool, notice and usage as text, takes no key for it, and then shows the cost", async (t) => {
@@ -334,7 +309,7 @@ describe("in VS Code", { skip: absent }, () => {
     await person.focused(doc.name);
     await person.command("docsync: Run with Agent");
     await person.sees(".quick-input-title", "Run with Agent");
-    const [agent] = await Promise.all([rig.agent(), person.pick("relay", "")]);
+    const [agent] = await Promise.all([rig.agent(), person.pick("relay")]);
     await person.focused(doc.name);
     await person.saved();
     const update = (sessionUpdate, fields) => agent.write(JSON.stringify({ sessionUpdate, ...fields }) + "\n");

@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { join } from "node:path";
-import { until } from "./rig.mjs";
+import { basename, join, resolve } from "node:path";
+import { until } from "./workbench.mjs";
 
 export class Person {
   constructor(rig) {
@@ -68,13 +68,21 @@ export class Person {
   async open(name) {
     await this.press("Control+p");
     await this.rig.page.locator(".quick-input-box input:focus").waitFor();
-    await this.rig.page.keyboard.insertText(join(this.rig.repo, name));
-    await this.pick("", name);
-    await this.focused(name);
+    await this.rig.page.keyboard.insertText(resolve(this.rig.repo, name));
+    await this.pick("", basename(name));
+    await this.focused(basename(name));
   }
 
   focused(name) {
     return this.rig.page.locator(`.monaco-editor.focused[data-uri$="/${name}"]`).waitFor();
+  }
+
+  /** Returns the frame of the request that is open for review, if there is one. */
+  async review() {
+    for (const frame of this.rig.page.frames().slice(1)) {
+      const hasButtons = await frame.locator("nav button").count().catch(() => 0); // it may be closing
+      if (hasButtons) return frame;
+    }
   }
 
   async save() {

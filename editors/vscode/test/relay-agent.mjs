@@ -1,4 +1,5 @@
-// An agent that sends each line from the test as a session/update, and ends its turn when the test hangs up.
+// An agent that sends each line from the test as a session/update, or as a request for permission if it has options.
+// It ends its turn when the test hangs up.
 import { connect } from "node:net";
 import { createInterface } from "node:readline";
 
@@ -10,8 +11,10 @@ for await (const line of createInterface(process.stdin)) {
   if (method === "initialize") send({ id, result: { protocolVersion: 1, agentCapabilities: {} } });
   if (method === "session/new") send({ id, result: { sessionId } });
   if (method === "session/prompt") {
-    for await (const update of createInterface(connect(Number(process.env.AGENT_PORT), "127.0.0.1"))) {
-      send({ method: "session/update", params: { sessionId, update: JSON.parse(update) } });
+    for await (const sent of createInterface(connect(Number(process.env.AGENT_PORT), "127.0.0.1"))) {
+      const said = JSON.parse(sent);
+      if (said.options) send({ id: said.toolCall.toolCallId, method: "session/request_permission", params: { sessionId, ...said } });
+      else send({ method: "session/update", params: { sessionId, update: said } });
     }
     send({ id, result: { stopReason: "end_turn" } });
   }

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { it } from "node:test";
 import { clearInterval, setInterval } from "node:timers";
 import { Document } from "./person.mjs";
-import { until, write } from "./rig.mjs";
-import { answered, anyId, ask, endsAs, exchange, numbered, person, rig, run } from "./window.mjs";
+import { answered, anyId, ask, endsAs, exchange, long, numbered, person, rig, run } from "./window.mjs";
+import { until, write } from "./workbench.mjs";
 
 const sentence = "A sentence.";
 
@@ -96,7 +96,7 @@ export function survivalTests() {
     await goesOn({ doc, answer }, `${sentence} More.`);
   });
 
-  it("a reload during which the turn ends, and VS Code's backup of half the answer", async () => {
+  it("a reload during which the turn ends, and VS Code's backup of half the answer", long, async () => {
     const { doc, answer } = await typeInMidAnswer("ended.md");
     await until(() => rig.hasBackup(sentence));
     await rig.reload(() => answer.finish());
@@ -104,7 +104,7 @@ export function survivalTests() {
     await goesOn({ doc, answer }, sentence);
   });
 
-  it("a reload that brings back a backup from just before the last save", async () => {
+  it("a reload that brings back a backup from just before the last save", long, async () => {
     const doc = await ask("outdated.md");
     await until(() => rig.hasBackup("Why?\n\n"));
     const backups = rig.backups().map((file) => [file, fs.readFileSync(file, "utf8")]).filter(([, content]) => content.includes(doc.front));
@@ -121,7 +121,7 @@ export function survivalTests() {
     await goesOn({ doc, answer }, sentence);
   });
 
-  it("a reload during which other text takes its place, by way of the status bar and Recover", async () => {
+  it("a reload during which other text takes its place, by way of the status bar and Recover", long, async () => {
     const { doc, answer } = await typeInMidAnswer("displaced.md");
     await rig.reload(async () => {
       await answer.finish();
@@ -148,7 +148,7 @@ export function survivalTests() {
     assert.ok(!fs.existsSync(join(rig.repo, "before.md")));
   });
 
-  it("a rename, a key and the turn's end that all come before the tab is attached again", async () => {
+  it("a rename, a key and the turn's end that all come before the tab is attached again", long, async () => {
     const { doc, answer } = await typeInMidAnswer("early.md");
     const gate = join(rig.home, "gate");
     rig.install(`until [ -e "${gate}" ]; do sleep 0.1; done\nexec "${rig.program}" "$@"`);
@@ -171,7 +171,7 @@ export function survivalTests() {
     await endsAs(doc, exchange("\n", "Notes, changed") + "!");
   });
 
-  it("unless it was discarded, by a revert or by closing the tab unsaved", async () => {
+  it("unless it was discarded, by a revert or by closing the tab unsaved", long, async () => {
     const reverted = await typeInMidAnswer("reverted.md");
     await person.command("File: Revert File");
     await until(async () => !(await reverted.doc.live()).includes(sentence));
@@ -191,7 +191,7 @@ export function survivalTests() {
     }
   });
 
-  it("a crash of the page, whose old process on the server stays connected", async () => {
+  it("a crash of the page, whose old process on the server stays connected", long, async () => {
     const { doc, answer } = await typeInMidAnswer("crashed.md");
     await rig.crash();
     await person.open(doc.name);

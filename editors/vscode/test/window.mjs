@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { after, afterEach, before } from "node:test";
 import { Document, Person } from "./person.mjs";
-import { Rig, until } from "./rig.mjs";
+import { Rig } from "./rig.mjs";
+import { until } from "./workbench.mjs";
 
 export const numbered = (count) => Array.from({ length: count }, (_, i) => `Line ${i + 1} of the answer: 答え 🌱\n`);
 export const exchange = (body, title = "Notes") => `# ${title}\n\n<!-- agent:exchange -->\n${body}<!-- /agent:exchange -->\n`;
@@ -10,6 +11,9 @@ export const answered = (lines, below = "\n") => `❯ Why?\n\n### Re: why\n\n${l
 export const anyId = (text) => text.replace(/boundary:[0-9a-f]{8}/, "boundary:ID");
 
 export let rig, person;
+
+/** The options of a test that only `./check --long` runs. Most of them load the page a second time. */
+export const long = { skip: !process.env.LONG && "only with --long" };
 
 /** Starts the window for a suite, and closes its tabs after each test. */
 export function useWindow() {

@@ -88,10 +88,10 @@ func (c Clone) planResolution(ctx context.Context, name string) (*resolution, er
 	if !ok {
 		return nil, ipc.Errorf(errcode.Conflict, byHand, "the versions of %s are not those of one conversation, or their markers are broken", name)
 	}
-	content, ok := merge.Replacing(file, merged.Content, versions[:]...)
+	content, ok := merge.Replacing(file, merged.Content, versions)
 	if !ok {
-		return nil, ipc.Errorf(errcode.Conflict, "Finish in your editor, then `git add FILE`. Or discard your edits with `git checkout --merge FILE`, and resolve again.",
-			"you have edited %s since git left it in conflict, and those edits would be lost", name)
+		return nil, ipc.Errorf(errcode.Conflict, "Finish in your editor, then `git add FILE`. Or discard any edits with `git checkout --ours FILE`, and resolve again: that merges both sides.",
+			"%s seems to have been edited since git left it in conflict, and those edits would be lost", name)
 	}
 	mode := ours.mode
 	if mode == base.mode {

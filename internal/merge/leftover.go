@@ -11,27 +11,28 @@ import (
 var conflictMarker = regexp.MustCompile(`^(?:<{7,}|\|{7,}|={7,}|>{7,})(?: |$)`)
 
 // Replacing returns what to write over a file that git has left in conflict: merged, with any
-// prompt that the person has typed at the end since. versions are the three that were merged.
+// prompt that the person has typed at the end since. versions are base, ours and theirs.
 // It is false if they have changed anything else, which would then be lost.
-func Replacing(file, merged []byte, versions ...[]byte) (content []byte, ok bool) {
-	if slices.ContainsFunc(append([][]byte{merged}, versions...), func(v []byte) bool { return slices.Equal(v, file) }) {
+func Replacing(file, merged []byte, versions [3][]byte) (content []byte, ok bool) {
+	if slices.ContainsFunc(append([][]byte{merged}, versions[:]...), func(v []byte) bool { return slices.Equal(v, file) }) {
 		return merged, true
 	}
 	left, _ := decoded(file)
 	result, encoding := decoded(merged)
 	lines := linesOf(left)
-	if !slices.ContainsFunc(lines, startsConflict) || lacksAnyOf(lines, result) {
+	if !slices.ContainsFunc(lines, startsConflict) || lacksAnyOf(lines, result, versions) {
 		return nil, false
 	}
 
 	isKnown := make([]bool, len(lines))
-	for _, version := range append([][]byte{merged}, versions...) {
-		doc, _ := decoded(version)
-		markShared(isKnown, linesOf(doc), lines)
+	markShared(isKnown, linesOf(result), lines, allOf(lines))
+	for n, numbers := range sidesOf(lines) {
+		version, _ := decoded(versions[n])
+		markShared(isKnown, linesOf(version), lines, numbers)
 	}
 	draftStart := 0
 	for i, line := range lines {
-		if conflictMarker.MatchString(line) || isBoundaryLine(line) || line == userHeading {
+		if isStructure(line) {
 			isKnown[i], draftStart = true, i+1
 		}
 	}
@@ -64,7 +65,10 @@ func startsConflict(line string) bool {
 	return strings.HasPrefix(line, "<") && conflictMarker.MatchString(line)
 }
 
-func isBoundaryLine(line string) bool { return strings.HasPrefix(line, "<!-- agent:boundary:") }
+// isStructure reports whether a line is one that merges write and remove.
+func isStructure(line string) bool {
+	return conflictMarker.MatchString(line) || strings.HasPrefix(line, "<!-- agent:boundary:") || line == userHeading
+}
 
 // decoded takes what is not text for an empty one.
 func decoded(content []byte) (*patch.Document, patch.Encoding) {
@@ -80,19 +84,62 @@ func linesOf(doc *patch.Document) []string {
 	return lines
 }
 
-// lacksAnyOf reports whether a line of the merge is missing. Git's has them all, so the person has deleted it.
-func lacksAnyOf(lines []string, merged *patch.Document) bool {
+// lacksAnyOf reports whether the person has deleted a line of the merge. Git's text
+// has them all, but for those which it may have taken one side to have deleted.
+func lacksAnyOf(lines []string, merged *patch.Document, versions [3][]byte) bool {
+	inBase, inOurs, inTheirs := countLines(versions[0]), countLines(versions[1]), countLines(versions[2])
 	wanted := slices.DeleteFunc(linesOf(merged), func(line string) bool {
-		return strings.TrimSpace(line) == "" || conflictMarker.MatchString(line) || isBoundaryLine(line) || line == userHeading
+		gitMayDrop := min(inOurs[line], inTheirs[line]) < inBase[line]
+		return gitMayDrop || strings.TrimSpace(line) == "" || isStructure(line)
 	})
 	return countIn(wanted, lines) < len(wanted)
 }
 
-// markShared marks those of the lines that another text has at the same place.
-func markShared(shared []bool, other, lines []string) {
+func countLines(content []byte) map[string]int {
+	doc, _ := decoded(content)
+	counts := map[string]int{}
+	for _, line := range linesOf(doc) {
+		counts[line]++
+	}
+	return counts
+}
+
+// sidesOf lists the numbers of the lines that a text with conflicts has from base, ours and theirs.
+// Compared as a whole, a text with the same lines on both sides of a conflict would seem to have had them typed.
+func sidesOf(lines []string) (sides [3][]int) {
+	const outside, base, ours, theirs = -1, 0, 1, 2
+	section := outside
+	for i, line := range lines {
+		isMarker := conflictMarker.MatchString(line) && (section != outside || startsConflict(line))
+		if isMarker {
+			section = map[byte]int{'<': ours, '|': base, '=': theirs, '>': outside}[line[0]]
+			continue
+		}
+		for n := range sides {
+			if section == outside || section == n {
+				sides[n] = append(sides[n], i)
+			}
+		}
+	}
+	return sides
+}
+
+func allOf(lines []string) (numbers []int) {
+	for i := range lines {
+		numbers = append(numbers, i)
+	}
+	return numbers
+}
+
+// markShared marks those of the lines with these numbers that another text has at the same place.
+func markShared(shared []bool, other, lines []string, numbers []int) {
+	chosen := make([]string, len(numbers))
+	for n, i := range numbers {
+		chosen[n] = lines[i]
+	}
 	from := 0
-	for _, run := range append(patch.Diff(other, lines), patch.Run{New: span(len(lines), len(lines))}) {
-		for i := from; i < run.New.Start; i++ {
+	for _, run := range append(patch.Diff(other, chosen), patch.Run{New: span(len(chosen), len(chosen))}) {
+		for _, i := range numbers[from:run.New.Start] {
 			shared[i] = true
 		}
 		from = run.New.End

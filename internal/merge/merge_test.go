@@ -155,7 +155,7 @@ func TestArchives(t *testing.T) {
 	for name, c := range map[string]mergeCase{
 		"made by both":         {"", "T1|T2|Ta", "T1|T2|Tb", "T1|T2|Ta|Tb"},
 		"one has moved more":   {"T1", "T1|SUMMARY|Old.|LINK|T2", "T1|SUMMARY|Old.|LINK|T2|T3", "T1|SUMMARY|Old.|LINK|T2|T3"},
-		"notes and no turn": {"note", "note|mine", "note|other", "note|mine|other"},
+		"notes and no turn":    {"note", "note|mine", "note|other", "note|mine|other"},
 		"edited, then by both": {"", "T1|T2", "❯ ask 1|### Re: 1|Answer 1./Why?/More on 1.|T2", "conflict"},
 	} {
 		t.Run(name, func(t *testing.T) { c.check(t, archived) })
@@ -187,11 +187,11 @@ func TestBytesOfTheFile(t *testing.T) {
 func TestWhatIsLeftToGit(t *testing.T) {
 	base, ours := conversation("T1|@o|"), conversation("T1|Ta|@a|")
 	for name, c := range map[string][3]string{
-		"notes":             {"a\n", "b\n", "c\n"},
-		"two conversations": {"", ours, strings.Replace(base, "session: s", "session: t", 1)},
+		"notes":               {"a\n", "b\n", "c\n"},
+		"two conversations":   {"", ours, strings.Replace(base, "session: s", "session: t", 1)},
 		"the archives of two": {"", archived("Ta"), strings.Replace(archived("Tb"), "archive s", "archive t", 1)},
-		"broken markers":    {base, ours, strings.Replace(base, "<!-- /agent:exchange -->", "", 1)},
-		"not text":          {base, ours, "\x00\xff"},
+		"broken markers":      {base, ours, strings.Replace(base, "<!-- /agent:exchange -->", "", 1)},
+		"not text":            {base, ours, "\x00\xff"},
 	} {
 		if _, ok := Files([]byte(c[0]), []byte(c[1]), []byte(c[2]), Style{}); ok {
 			t.Errorf("%s were merged", name)

@@ -22,6 +22,12 @@ func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 		return s.doc // No one has committed since.
 	}
 	mine, theirs, now := bareLines(s.doc), bareLines(head), bareLines(live)
+	var earlier []string
+	if before != nil {
+		earlier = bareLines(before)
+	}
+	drift := editsOf(mine, now)
+	s.setNewResponsesApart(mine, now, slices.Concat(earlier, theirs))
 	m := merge{head: head, live: live, theirs: theirs, now: now, matchedByChance: make([]bool, len(theirs)),
 		addedInHead: make([]bool, len(theirs)), inBefore: make([]bool, len(theirs)), drifted: make([]bool, len(now))}
 	goneFromHead, wasCommitted := make([]bool, len(mine)), make([]bool, len(mine))
@@ -29,15 +35,11 @@ func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 		fill(goneFromHead, run.Old)
 		fill(m.addedInHead, run.New)
 	}
-	drift := editsOf(mine, now)
 	for _, run := range drift {
 		fill(m.drifted, run.New)
 	}
-	if before != nil {
-		earlier := bareLines(before)
-		same(earlier, mine, func(_, j int) { wasCommitted[j] = true })
-		same(earlier, theirs, func(_, j int) { m.inBefore[j] = true })
-	}
+	same(earlier, mine, func(_, j int) { wasCommitted[j] = true })
+	same(earlier, theirs, func(_, j int) { m.inBefore[j] = true })
 
 	isInNewText := insideNewText(goneFromHead, wasCommitted)
 	same(mine, theirs, func(i, j int) { m.matchedByChance[j] = isInNewText[i] })
@@ -69,6 +71,31 @@ func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 		edits = append(edits, edit)
 	}
 	return s.doc.Apply(edits)
+}
+
+// setNewResponsesApart changes the lines of each response whose heading was never committed, in mine and in now, so that they
+// equal none of head's. Otherwise a response's fences would pair up with those of a block that was committed meanwhile.
+func (s Snapshot) setNewResponsesApart(mine, now, committed []string) {
+	isCommitted := map[string]bool{}
+	for _, line := range committed {
+		isCommitted[line] = true
+	}
+	isApart := make([]bool, len(mine))
+	for _, turn := range s.doc.Turns() {
+		if turn.Response.Len() > 0 && !isCommitted[mine[turn.Response.Start]] {
+			fill(isApart, turn.Response)
+		}
+	}
+	same(mine, now, func(i, j int) {
+		if isApart[i] {
+			now[j] += "\n"
+		}
+	})
+	for i := range mine {
+		if isApart[i] {
+			mine[i] += "\n"
+		}
+	}
 }
 
 // A merge is what Merge knows of the lines of head (theirs) and of the live text (now).

@@ -69,3 +69,36 @@ func TestMergeKeepsACommittedLineThatTheTurnHasByChance(t *testing.T) {
 		}
 	}
 }
+
+// The lines of two code blocks pair up by chance: their fences do, at least.
+func TestMergeKeepsACommittedCodeBlockWhenTheAnswerHasOneToo(t *testing.T) {
+	document := func(exchange, notes string) *patch.Document {
+		return patch.Parse("<!-- agent:exchange -->\n" + exchange + "<!-- /agent:exchange -->\n" + notes)
+	}
+	const (
+		committed = "```\nmake all\n```\n"
+		answered  = "❯ Why?\n\n### Re: why\n\n```\nls\n```\n\nSo.\n<!-- agent:boundary:0000000a -->\n"
+	)
+	for _, since := range []string{committed, "~~~\nmake all\n~~~\n", "```sh\nmake all\n```\n", "Just build it.\n"} {
+		for name, c := range map[string]struct{ turn, head, live, want *patch.Document }{
+			"in the notes":     {document(answered, ""), document("Why?\n", committed), document(answered, since), document(answered, committed)},
+			"among the notes":  {document(answered, "A\nB\n"), document("Why?\n", "A\n"+committed+"B\n"), document(answered, "A\n"+since+"B\n"), document(answered, "A\n"+committed+"B\n")},
+			"below the prompt": {document(answered, ""), document("Why?\n"+committed, ""), document(answered+since, ""), document(answered+committed, "")},
+		} {
+			if got := snapshot.Restore(c.turn, nil, false).Merge(document("", ""), c.head, c.live); got.Text() != c.want.Text() {
+				t.Errorf("%s, changed to %q: the commit is\n%s", name, since, got.Text())
+			}
+		}
+	}
+}
+
+func TestMergeKeepsTheCommittedDeletionOfAnOldTurn(t *testing.T) {
+	document := func(exchange string) *patch.Document {
+		return patch.Parse("<!-- agent:exchange -->\n" + exchange + "<!-- /agent:exchange -->\n")
+	}
+	const old, answered = "❯ How?\n\n### Re: how\n\nThus.\n", "❯ Why?\n### Re: why\nSo.\n<!-- agent:boundary:0000000a -->\n"
+	got := snapshot.Restore(document(old+answered), nil, false).Merge(document(old), document("Why?\n"), document(answered))
+	if got.Text() != document(answered).Text() {
+		t.Errorf("the commit is\n%s", got.Text())
+	}
+}

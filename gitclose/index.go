@@ -203,7 +203,7 @@ func (n nextIndex) install() error {
 	if !paths.Exists(n.name) && !paths.Exists(n.target) { // no index before, and nothing to put in one
 		return nil
 	}
-	return os.Rename(n.name, n.target)
+	return paths.Rename(n.name, n.target)
 }
 
 // discard removes the private index unless it was installed. Whatever cannot be

@@ -20,6 +20,7 @@ import (
 	"docsync/internal/engine"
 	"docsync/internal/errcode"
 	"docsync/internal/occupancy"
+	"docsync/internal/paths"
 	"docsync/internal/workspace"
 	"docsync/ipc"
 )
@@ -142,7 +143,7 @@ func publish(path string, endpoint ipc.Endpoint) error {
 	if err := os.WriteFile(path+".new", data, 0o600); err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	return paths.Rename(path+".new", path)
 }
 
 // await returns when it is time to leave.

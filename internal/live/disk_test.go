@@ -73,6 +73,9 @@ func TestProgramThatHasTheFileOpenKeepsIt(t *testing.T) {
 }
 
 func TestCrashJustAfterDisplacingASave(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows cannot exchange two names, so no write displaces a save")
+	}
 	for _, c := range []struct{ file, temp, want string }{{"after", "theirs", "theirs"}, {"after", "before", "after"}, {"before", "aft", "before"}, {"later", "theirs", "later"}} {
 		path := filepath.Join(t.TempDir(), "doc.md")
 		save(path, c.file)

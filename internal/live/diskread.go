@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"docsync/internal/errcode"
+	"docsync/internal/paths"
 	"docsync/ipc"
 	"docsync/patch"
 )
@@ -98,9 +99,9 @@ func readOnce(path string, known []byte) (data []byte, beingWritten bool, err er
 	if !info.Mode().IsRegular() {
 		return nil, false, ipc.Errorf(errcode.BadRequest, "Name a Markdown file.", "the path is not a regular file")
 	}
-	f, err := os.Open(path)
+	f, err := paths.OpenShared(path)
 	if err != nil {
-		return nil, false, err
+		return nil, paths.IsLocked(err), err
 	}
 	defer f.Close()
 	beingWritten = openForWriting(f)

@@ -15,7 +15,10 @@ import (
 // be removed afterwards is only clutter, so the errors of os.Remove are ignored
 // here. So are those of fault.At at steps that can be interrupted but cannot fail.
 
-var errOpenElsewhere = errors.New("another program has the file open for writing")
+var (
+	errOpenElsewhere  = errors.New("another program has the file open for writing")
+	errSavedMeanwhile = errors.New("another program has saved the file")
+)
 
 // tempName names the temporary file of the write with that id, so that Tidy can find it after a crash.
 func tempName(path, id string) string {
@@ -114,9 +117,7 @@ func replaceFile(path, id string, old, data []byte, unsettled func() bool) (repl
 	err = exchange(temp, path)
 	switch {
 	case errors.Is(err, errors.ErrUnsupported):
-		// RACE: a save between the check above and this rename is lost. The
-		// window is microseconds, on systems that cannot exchange two names.
-		err = os.Rename(temp, path)
+		err = renameIfUntouched(temp, path, old)
 	case err == nil:
 		_ = fault.At("swapped")
 		// The file that was displaced now has the temporary name.
@@ -129,11 +130,31 @@ func replaceFile(path, id string, old, data []byte, unsettled func() bool) (repl
 		}
 	}
 	os.Remove(temp)
+	if errors.Is(err, errSavedMeanwhile) {
+		return false, nil
+	}
 	if err != nil {
 		return false, paths.IgnoreMissing(err)
 	}
 	syncDir(path)
 	return true, nil
+}
+
+// renameIfUntouched is for systems that cannot exchange two names. The program that makes
+// one try fail by having the file open may be saving it, so each try checks the file again.
+//
+// RACE: a save between the check and the rename is lost. The window is microseconds.
+func renameIfUntouched(temp, path string, old []byte) error {
+	return paths.RetryInUse(func() error {
+		if !untouched(path, old) {
+			return errSavedMeanwhile
+		}
+		err := os.Rename(temp, path)
+		if err != nil {
+			_ = fault.At("in use")
+		}
+		return err
+	})
 }
 
 // compareFile reports whether a file holds these bytes, and whether a program has it

@@ -27,7 +27,7 @@ func (t Tree) Settle() error {
 	if err := os.WriteFile(path+".new", []byte(t.Root), 0o600); err != nil {
 		return err
 	}
-	return os.Rename(path+".new", path)
+	return paths.Rename(path+".new", path)
 }
 
 // MakeStateDir makes the state folder. It never makes a git dir again that has been moved or deleted.

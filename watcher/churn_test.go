@@ -135,7 +135,7 @@ func churned(t *testing.T, seed uint64, kind string) *trial {
 	defer pace.Stop()
 	churn(root, r, 400, func() { <-pace.C })
 	if kind == "unreliable" {
-		tr.link("nowhere", "end-of-faults")
+		tr.signal("end-of-faults")
 		eventually(t, "the faults are over", func() bool { return !faulty.Load() })
 		tr.flush()
 	}

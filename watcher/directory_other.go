@@ -4,7 +4,6 @@ package watcher
 
 import (
 	"io/fs"
-	"os"
 	"path/filepath"
 )
 
@@ -21,7 +20,7 @@ func (d *directory) join(name string) string {
 }
 
 func readDirectory(name string) (*directory, []entry, error) {
-	listing, err := os.ReadDir(name)
+	listing, err := readDirShared(name)
 	if err != nil {
 		return nil, nil, err
 	}

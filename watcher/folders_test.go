@@ -1,7 +1,6 @@
 package watcher
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
 	"time"
@@ -133,7 +132,7 @@ func TestRootGoesAndComesBack(t *testing.T) {
 
 func (tr *trial) link(target, name string) {
 	tr.t.Helper()
-	must(tr.t, os.Symlink(target, tr.abs(name)))
+	symlink(tr.t, target, tr.abs(name))
 }
 
 func TestSymlinksToFoldersAreNotFollowed(t *testing.T) {
@@ -185,6 +184,6 @@ func TestKeepThroughASymlink(t *testing.T) {
 func TestRootIsASymlink(t *testing.T) {
 	t.Parallel()
 	alias := filepath.Join(t.TempDir(), "alias")
-	must(t, os.Symlink(tree(t, "d/a.md"), alias))
+	symlink(t, tree(t, "d/a.md"), alias)
 	watch(t, alias, modes["notified"]).expectHearing()
 }

@@ -1,9 +1,10 @@
 package watcher
 
 import (
-	"docsync/internal/gitignore"
 	"io"
 	"os"
+
+	"docsync/internal/gitignore"
 )
 
 // maxPatternFile keeps a huge file that happens to be named .gitignore out of memory.
@@ -30,6 +31,33 @@ func readPatternFile(name string, follow bool) string {
 		return "" // half a pattern could match anything
 	}
 	return string(text)
+}
+
+// patternFiles holds each .gitignore as it was last read, on systems where opening one at every sweep could make its save fail.
+type patternFiles map[string]patternFile
+
+type patternFile struct {
+	stamp stamp
+	text  string
+}
+
+func (known patternFiles) read(name string) string {
+	if !openingBlocksSaves {
+		return readPatternFile(name, false)
+	}
+	info, err := stat(nil, name, false)
+	if err != nil {
+		return ""
+	}
+	last, now := known[name], info.stamp()
+	if last.text == "" || !last.stamp.vouchesFor(now) { // "" may come from a failure that has passed
+		last = patternFile{stamp: now}
+		if info.size > 0 {
+			last.text = readPatternFile(name, false)
+		}
+		known[name] = last
+	}
+	return last.text
 }
 
 func parsePatterns(text string) *patterns {

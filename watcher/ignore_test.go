@@ -3,7 +3,6 @@ package watcher
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,10 +37,10 @@ func expectSameAsGit(t *testing.T, root, context string) {
 	}
 }
 
-var oddNames = []string{
+var oddNames = possibleNames(
 	"a.md", "A.md", "b", "ab", "é", "#x", "!x", "x ", " x", "[a]", "]", "-", "*", `\`, "1",
 	"a/b/c/b/a.md", "a/b/a.md", "a/a/b", "a/ab/c", "a/B/x", "a/x", "c/a/b/x", "c/b", "c/c/c/a.md",
-}
+)
 
 func TestRandomPatternsAgreeWithGit(t *testing.T) {
 	t.Parallel()
@@ -95,7 +94,7 @@ func TestSymlinkedGitignoreIsNotRead(t *testing.T) {
 	t.Parallel()
 	root := repositoryOf(t, "a.md")
 	write(t, root, "rules", "a.md\n")
-	must(t, os.Symlink("rules", filepath.Join(root, ".gitignore")))
+	symlink(t, "rules", filepath.Join(root, ".gitignore"))
 	expectSameAsGit(t, root, "a link")
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -18,6 +20,7 @@ type notifier struct {
 	holders map[uint64]*folder // the folder that each inode is watched as
 	used    int
 	budget  int
+	remedy  string // for a tree that needs more than the budget
 }
 
 func (w *Watcher) startNotifier() {
@@ -30,10 +33,11 @@ func (w *Watcher) startNotifier() {
 		w.pollInstead(err.Error(), raiseInstances)
 		return
 	}
-	w.notifier = &notifier{
-		fs: fs, drained: make(chan struct{}), holders: map[uint64]*folder{},
-		budget: cmp.Or(w.opts.MaxWatches, defaultBudget()),
+	budget, remedy := defaultBudget()
+	if w.opts.MaxWatches != 0 {
+		budget, remedy = w.opts.MaxWatches, "raise the MaxWatches option"
 	}
+	w.notifier = &notifier{fs: fs, drained: make(chan struct{}), holders: map[uint64]*folder{}, budget: budget, remedy: remedy}
 	go w.drain(w.notifier)
 }
 
@@ -135,11 +139,7 @@ func (w *Watcher) charge(f *folder, entries int) {
 	if n.used <= n.budget {
 		return
 	}
-	remedy := raiseWatches
-	if w.opts.MaxWatches != 0 {
-		remedy = "raise the MaxWatches option"
-	}
-	w.pollInstead(fmt.Sprintf("it needs more than its budget of %d watches", n.budget), remedy)
+	w.pollInstead(fmt.Sprintf("it needs more than its budget of %d watches", n.budget), n.remedy)
 }
 
 // unwatch must come between any two watches of one path. Otherwise fsnotify
@@ -149,7 +149,12 @@ func (w *Watcher) unwatch(f *folder) {
 		return
 	}
 	n := w.notifier
-	_ = n.fs.Remove(w.abs(f.path)) // fails if the kernel has dropped it already
+	err := n.fs.Remove(w.abs(f.path)) // fails if the kernel has dropped it already
+	// On Windows, fsnotify cannot remove the watch of a folder that has moved, and it goes on reporting under the old name.
+	isStuck := err != nil && runtime.GOOS == "windows" && slices.Contains(n.fs.WatchList(), w.abs(f.path))
+	if isStuck {
+		w.in.request(func(r *requests) { r.restart = true })
+	}
 	delete(n.holders, f.id)
 	n.used -= int(f.cost)
 	f.watched, f.cost = false, 0

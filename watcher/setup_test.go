@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -56,6 +57,23 @@ func printEvents(root, mode string) {
 	for e := range w.Events() {
 		fmt.Println(e.Kind, e.Path+e.Message)
 	}
+}
+
+// possibleNames leaves out the names that this system forbids.
+func possibleNames(names ...string) []string {
+	return slices.DeleteFunc(names, func(name string) bool {
+		return runtime.GOOS == "windows" && (strings.ContainsAny(name, "\n*\\") || strings.HasSuffix(name, " "))
+	})
+}
+
+// symlink skips the test on a Windows that makes none.
+func symlink(t testing.TB, target, name string) {
+	t.Helper()
+	err := os.Symlink(target, name)
+	if _, absent := os.Lstat(name); absent != nil && runtime.GOOS == "windows" {
+		t.Skip("a symlink needs a privilege on Windows, and Wine makes none")
+	}
+	must(t, err)
 }
 
 func markdown(p string) bool { return path.Ext(p) == ".md" }
@@ -201,8 +219,14 @@ func (l *loss) install(r *rig) {
 func (l *loss) during(tr *trial, act func()) {
 	l.active.Store(true)
 	act()
-	tr.link("nowhere", "end-of-loss")
+	tr.signal("end-of-loss")
 	eventually(tr.t, "the notifications have been dropped", func() bool { return !l.active.Load() })
+}
+
+// signal causes a notification about a name, and no event.
+func (tr *trial) signal(name string) {
+	tr.t.Helper()
+	must(tr.t, os.Mkdir(tr.abs(name), 0o755))
 }
 
 func neverNotified(r *rig) { r.relay = func(fsnotify.Event) []fsnotify.Event { return nil } }

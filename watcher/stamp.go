@@ -39,12 +39,15 @@ type stamp struct {
 	unsure  bool // empty or large, so likely to be in the middle of a save
 }
 
+// fineTick is the clockTick of most file systems.
+const fineTick = 20 * time.Millisecond
+
 // clockTick is how long the file system's clock may stand still.
 func (s status) clockTick() time.Duration {
 	if s.ctime%int64(10*time.Millisecond) == 0 {
 		return 2 * time.Second // FAT, HFS+ and some network mounts
 	}
-	return 20 * time.Millisecond
+	return fineTick
 }
 
 func (s status) recent() bool { return time.Since(time.Unix(0, s.ctime)).Abs() < 2*time.Second }
@@ -103,7 +106,7 @@ var buffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
 
 // digest hashes a file's text, or returns 0.
 func digest(name string, size int64) uint32 {
-	if size > maxDigest {
+	if size > maxDigest || openingBlocksSaves {
 		return 0
 	}
 	f, err := openToRead(name)

@@ -13,14 +13,20 @@ const (
 	watchesPerEntry = 1 // kqueue holds a descriptor for everything in a watched folder
 	raiseWatches    = "raise the limit on open files (ulimit -n)"
 	raiseInstances  = raiseWatches
+
+	openingBlocksSaves = false
 )
 
 // defaultBudget leaves most descriptors to the rest of the program, and of the
 // system: the limit for one process can be close to that for all.
-func defaultBudget() int {
+func defaultBudget() (watches int, remedy string) {
 	limit := unix.Rlimit{Cur: 256}
 	_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) // on an error, the usual limit above stands
-	return int(min(limit.Cur/2, 8192))
+	const most = 8192
+	if limit.Cur/2 >= most { // a higher limit would not help
+		return most, "have git ignore the folders that need no watching"
+	}
+	return int(limit.Cur / 2), raiseWatches
 }
 
 func remote(name string) bool {
@@ -50,3 +56,5 @@ func stat(dir *directory, name string, follow bool) (status, error) {
 func openShared(name string) (*os.File, error) {
 	return os.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
 }
+
+func readDirShared(name string) ([]os.DirEntry, error) { return os.ReadDir(name) }

@@ -17,14 +17,16 @@ const (
 	watchesPerEntry = 0
 	raiseWatches    = "raise the sysctl fs.inotify.max_user_watches"
 	raiseInstances  = "raise the sysctl fs.inotify.max_user_instances, or the limit on open files (ulimit -n)"
+
+	openingBlocksSaves = false
 )
 
 // defaultBudget leaves half of the user's watches to other programs.
-func defaultBudget() int {
+func defaultBudget() (watches int, remedy string) {
 	// A limit that cannot be read is 0 here, and so becomes the kernel's lowest default.
 	text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
 	limit, _ := strconv.Atoi(strings.TrimSpace(string(text)))
-	return cmp.Or(limit, 8192) / 2
+	return cmp.Or(limit, 8192) / 2, raiseWatches
 }
 
 func remote(name string) bool {
@@ -154,3 +156,5 @@ func uninterrupted(call func() error) error {
 func openShared(name string) (*os.File, error) {
 	return os.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
 }
+
+func readDirShared(name string) ([]os.DirEntry, error) { return os.ReadDir(name) }

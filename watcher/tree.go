@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"runtime"
 	"slices"
@@ -92,7 +91,7 @@ func (w *Watcher) spelledSo(f *folder, name string) bool {
 	if runtime.GOOS == "linux" {
 		return true
 	}
-	entries, err := os.ReadDir(w.abs(f.path))
+	entries, err := readDirShared(w.abs(f.path))
 	return err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 }
 
@@ -167,7 +166,7 @@ func (w *Watcher) readRules(f *folder, entries []entry) bool {
 	nested := f.parent != nil && listed(entries, ".git")
 	var text string
 	if f.scope == open && !nested && listed(entries, ".gitignore") {
-		text = readPatternFile(w.abs(f.child(".gitignore")), false)
+		text = w.gitignores.read(w.abs(f.child(".gitignore")))
 	}
 	if nested == f.nested && text == f.patterns.source() {
 		return false

@@ -81,6 +81,7 @@ type Watcher struct {
 
 	notifier    *notifier // nil when polling
 	rules       *gitRules
+	gitignores  patternFiles
 	kept        pathSet
 	links       map[string]bool      // tracked symlinks, whose targets change without a hint
 	newcomers   map[string]time.Time // when each recently created file was announced
@@ -120,13 +121,14 @@ func start(root string, o Options, r rig) (*Watcher, error) {
 	}
 	w := &Watcher{
 		root: resolved, opts: o, rig: r,
-		in:        newInbox(),
-		git:       &repository{root: resolved},
-		folders:   map[string]*folder{},
-		pending:   map[string]*change{},
-		kept:      pathSet{},
-		links:     map[string]bool{},
-		newcomers: map[string]time.Time{},
+		in:         newInbox(),
+		git:        &repository{root: resolved},
+		folders:    map[string]*folder{},
+		pending:    map[string]*change{},
+		gitignores: patternFiles{},
+		kept:       pathSet{},
+		links:      map[string]bool{},
+		newcomers:  map[string]time.Time{},
 	}
 	w.out = newOutbox(w.in.wakeUp)
 	w.ctx, w.stop = context.WithCancel(context.Background())

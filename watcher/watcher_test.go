@@ -21,8 +21,8 @@ import (
 func TestFirstScanIsSilent(t *testing.T) {
 	inBothModes(t, func(t *testing.T, o Options) {
 		o.Match = markdown
-		tr := watch(t, tree(t, "b.md", "a/z.md", "a.md", "a/skip.txt", "a b/ü\n.md"), o)
-		tr.expectFiles("a b/ü\n.md", "a.md", "a/z.md", "b.md")
+		tr := watch(t, tree(t, possibleNames("b.md", "a/z.md", "a.md", "a/skip.txt", "a b/ü\n.md")...), o)
+		tr.expectFiles(possibleNames("a b/ü\n.md", "a.md", "a/z.md", "b.md")...)
 		tr.expect()
 	})
 }

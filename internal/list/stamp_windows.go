@@ -1,13 +1,12 @@
 package list
 
-import "os"
+import "docsync/internal/paths"
 
 // stampOf is false if there is no regular file. A symlink's conversation is listed under its real name.
 func stampOf(path string) (stamp, bool) {
-	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() {
+	entry, err := paths.LookUp(path)
+	if err != nil || !entry.Type.IsRegular() {
 		return stamp{}, false
 	}
-	modified := info.ModTime().UnixNano()
-	return stamp{size: info.Size(), modified: modified, changed: modified}, true
+	return stamp{inode: entry.ID, size: entry.Size, modified: entry.Modified, changed: entry.Changed}, true
 }

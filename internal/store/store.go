@@ -123,7 +123,8 @@ func explainLongPath(path string, err error) error {
 var errCorrupt = errors.New("damaged data")
 
 func open(path string) (*Store, error) {
-	s, format, err := connect(path, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)")
+	// Without fullfsync, macOS leaves a commit in the drive's cache, and a power cut could leave a document ahead of the store.
+	s, format, err := connect(path, "_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=fullfsync(ON)&_pragma=secure_delete(ON)")
 	if err != nil {
 		return nil, err
 	}

@@ -13,9 +13,15 @@ import (
 // client inherited: a pipe that the daemon held open would hang its reader.
 func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	open, _ := os.ReadDir("/dev/fd")
-	for _, entry := range open {
-		if fd, _ := strconv.Atoi(entry.Name()); fd > 2 {
+	descriptors, err := os.Open("/dev/fd")
+	if err != nil {
+		return
+	}
+	defer descriptors.Close()
+	// ReadDir would also ask about each, which fails on macOS at the first kqueue.
+	names, _ := descriptors.Readdirnames(-1)
+	for _, name := range names {
+		if fd, _ := strconv.Atoi(name); fd > 2 {
 			syscall.CloseOnExec(fd)
 		}
 	}

@@ -63,7 +63,7 @@ func (c *Command) UnmarshalTOML(value any) error {
 		switch {
 		case line == "": // takes back the command of an earlier file
 		case runtime.GOOS == "windows":
-			*c = Command{"cmd", "/c", line}
+			*c = Command{"cmd", "/d", "/s", "/c", line}
 		default:
 			*c = Command{"sh", "-c", line}
 		}

@@ -2,6 +2,9 @@ package process
 
 import (
 	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -40,7 +43,7 @@ func (g *Group) start(cmd *exec.Cmd) error {
 	if err := g.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err != nil {
 		return err
 	}
-	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
+	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW, CmdLine: lineForCmd(cmd.Args)}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -55,6 +58,17 @@ func (g *Group) start(cmd *exec.Cmd) error {
 		_ = cmd.Wait()
 	}
 	return err
+}
+
+// lineForCmd returns the command line for `cmd /d /s /c LINE`, and "" for any other command. cmd takes
+// what is between the first and the last quotation mark as it is, and knows nothing of Go's backslashes.
+func lineForCmd(args []string) string {
+	switches := []string{"/d", "/s", "/c"}
+	isCmd := strings.EqualFold(filepath.Base(args[0]), "cmd.exe")
+	if !isCmd || len(args) != len(switches)+2 || !slices.Equal(args[1:len(args)-1], switches) {
+		return ""
+	}
+	return windows.ComposeCommandLine(args[:len(args)-1]) + ` "` + args[len(args)-1] + `"`
 }
 
 // Terminate does nothing, since Windows has no polite signal. The command's input

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -23,7 +24,13 @@ import (
 )
 
 // idleLife is how long a daemon that a client started stays with nothing to do.
-const idleLife = 10 * time.Minute
+func idleLife(tree workspace.Tree) time.Duration {
+	isLinked := tree.Repo != nil && tree.Repo.GitDir != tree.Repo.CommonDir
+	if isLinked && runtime.GOOS == "windows" { // `git worktree remove` fails there while the store is open
+		return 5 * time.Second
+	}
+	return 10 * time.Minute
+}
 
 // Find returns the tree of a folder as its daemon sees it, whatever git variables a hook has set.
 func Find(ctx context.Context, dir string, env []string) (workspace.Tree, error) {
@@ -161,7 +168,7 @@ func start(ctx context.Context, tree workspace.Tree, env []string) error {
 		return err
 	}
 	defer log.Close()
-	cmd := exec.Command(program, "serve", "--json", "--idle", idleLife.String(), tree.Root)
+	cmd := exec.Command(program, "serve", "--json", "--idle", idleLife(tree).String(), tree.Root)
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = filepath.VolumeName(tree.Root)+string(filepath.Separator), gitclose.WithoutRepositoryEnv(env), log, log
 	detach(cmd)
 	if err := cmd.Start(); err != nil {

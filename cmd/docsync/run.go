@@ -25,7 +25,7 @@ import (
 func follow(ctx context.Context, in *invocation, result any) error {
 	file := in.tree.Path(in.params.Path)
 	s := &screen{ctx: ctx, file: file, since: time.Now(), lineStart: true, opened: make(chan struct{}),
-		tty: term.IsTerminal(int(os.Stderr.Fd())) && term.IsTerminal(int(os.Stdout.Fd()))}
+		tty: term.IsTerminal(int(os.Stderr.Fd())) && term.IsTerminal(int(os.Stdout.Fd())) && enableEscapes(os.Stderr)}
 	in.handle = s.handle
 	interrupt := make(chan os.Signal, 1)
 	signal.Notify(interrupt, os.Interrupt)

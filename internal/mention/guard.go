@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -44,8 +45,10 @@ var (
 // locate returns the real name of the regular file that a path from the root leads to.
 func (t Tree) locate(name string) (string, error) {
 	switch {
-	case path.IsAbs(name) || strings.HasPrefix(name, "~/"):
+	case path.IsAbs(name) || filepath.IsAbs(name) || strings.HasPrefix(name, "~/"):
 		return "", errAbsolute
+	case runtime.GOOS == "windows" && strings.Contains(name, ":"): // no name has one there, so "a.go:10" means a line
+		return "", errMissing
 	case !filepath.IsLocal(filepath.FromSlash(name)):
 		return "", errOutside
 	}

@@ -2,9 +2,11 @@ package changes
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"docsync/internal/workspace"
@@ -59,7 +61,38 @@ func (c *comparison) suspects(walkedNow walk) []string {
 		c.keeper.workTree().existing(c.survey.Unwatched),
 		changedModes(c.walked, walkedNow))
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return c.leftOut.covers(name) || c.keeper.isDocsyncs(name) })
+	respelled := c.respelled()
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		return c.leftOut.covers(name) || c.keeper.isDocsyncs(name) || respelled[name]
+	})
+}
+
+// respelled returns the files that look new only because the letter case of their names has changed, on a file system
+// that ignores it. The earlier name still finds such a file, so an undo that removed the new one would leave neither.
+func (c *comparison) respelled() pathSet {
+	arrivals := map[string]string{} // by their names in lower case
+	for name := range c.status.differing {
+		_, wasSurveyed := c.survey.Files[name]
+		if !wasSurveyed {
+			arrivals[strings.ToLower(name)] = name
+		}
+	}
+	found := pathSet{}
+	if len(arrivals) == 0 {
+		return found
+	}
+	tree := c.keeper.Tree
+	for _, earlierNames := range []iter.Seq[string]{maps.Keys(c.survey.Files), maps.Keys(c.walked.Files)} {
+		for earlier := range earlierNames {
+			name, ok := arrivals[strings.ToLower(earlier)]
+			if !ok || name == earlier {
+				continue
+			}
+			findsAnotherSpelling := tree.HasWithoutLinks(earlier) && !tree.Has(earlier)
+			found[name] = found[name] || findsAnotherSpelling && tree.Has(name)
+		}
+	}
+	return found
 }
 
 // readChanged reads the suspects, and drops those that are as the survey has them. Before is filled in only from the survey.

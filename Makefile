@@ -1,4 +1,4 @@
-.PHONY: build install demo test test-kills test-race test-editors test-agents test-agents-main test-install test-peer soak fuzz lint bench dist vsix
+.PHONY: build install demo test test-kills test-race test-editors test-agents test-agents-main test-install test-peer test-windows soak fuzz lint bench dist vsix
 
 build:
 	CGO_ENABLED=0 go build -o bin/docsync ./cmd/docsync
@@ -36,6 +36,9 @@ test-install:
 
 test-peer:
 	go test -tags peer -timeout 30m -parallel 8 -run AgentDoc ./cmd/docsync
+
+test-windows:
+	scripts/test-windows
 
 soak:
 	go test -timeout 0 ./gitclose ./cmd/docsync

@@ -1,3 +1,5 @@
+//go:build unix
+
 package main
 
 import (
@@ -7,8 +9,6 @@ import (
 	"strings"
 	"testing"
 )
-
-const guide = "../../docs/guide.md"
 
 var guideStep = regexp.MustCompile("(?s)<!-- (tested|typed|typed below its first line) -->\n```\\w+\n(.*?)\n```")
 

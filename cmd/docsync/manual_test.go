@@ -14,6 +14,8 @@ import (
 	"docsync/patch"
 )
 
+const guide = "../../docs/guide.md"
+
 func manual() map[string]string {
 	pages := map[string]string{}
 	files, _ := filepath.Glob("../../docs/*.md")

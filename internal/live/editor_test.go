@@ -235,6 +235,7 @@ func TestOwnerKeepsTheFileWhileItReconnects(t *testing.T) {
 
 func TestOwnerWhoseProcessHasEndedLosesTheFile(t *testing.T) {
 	process := exec.CommandContext(t.Context(), "git", "hash-object", "--stdin") // lives until its input ends
+	process.Dir = t.TempDir()
 	input, err := process.StdinPipe()
 	if err != nil {
 		t.Fatal(err)

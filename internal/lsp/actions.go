@@ -3,6 +3,7 @@ package lsp
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -92,7 +93,9 @@ func (b *buffer) offer(ctx context.Context) []action {
 func (s *server) CodeAction(ctx context.Context, p *protocol.CodeActionParams) ([]protocol.CommandOrCodeAction, error) {
 	offered := []protocol.CommandOrCodeAction{}
 	b := s.buffer(p.TextDocument.URI)
-	if b == nil || len(p.Context.Only) > 0 { // an editor that asks for a kind may run it unasked, as at a save
+	// An editor that asks for a kind may run what it gets unasked, as at a save. Zed's menu lists the empty kind, which is ours.
+	wantsOurs := len(p.Context.Only) == 0 || slices.Contains(p.Context.Only, "")
+	if b == nil || !wantsOurs {
 		return offered, nil
 	}
 	jsonrpc2.Async(ctx)

@@ -31,6 +31,9 @@ func TestOnlyAnActionForThatRequestGrantsAPermission(t *testing.T) {
 			if actions := e.actions("source.fixAll"); len(actions) > 0 {
 				t.Errorf("an editor that runs actions at a save gets %v", actions)
 			}
+			if inZedsMenu := e.actions("", "quickfix", "refactor", "source"); len(inZedsMenu) != len(actions) {
+				t.Errorf("an editor that lists all its kinds gets %v", inZedsMenu)
+			}
 			e.do(allowCommand)
 			e.AwaitText(e.said, "must name its request")
 

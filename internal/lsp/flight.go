@@ -45,7 +45,8 @@ func (b *buffer) refuseAsBusy(patch string) {
 // send is the only place where an edit goes to the editor.
 //
 // RACE: Zed moves the edit over what was typed while it was on its way. If it deletes
-// text, as a retry does, a key that was just typed inside that text goes with it.
+// text, as a retry does, a key that was just typed inside that text goes with it. A key
+// that was just typed exactly where it inserts stays above the new text, and the next go below.
 func (b *buffer) send(f *flight, splices []splice) {
 	f.from, f.version = b.text, b.version
 	b.flight = f

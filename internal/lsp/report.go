@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -13,6 +14,7 @@ import (
 type mirror struct {
 	reported  string // the text with the number seq
 	seq       int
+	eol       string // the line end that the daemon was told, and commits
 	needsOpen bool // the daemon needs the whole buffer
 	role      string
 	lastPatch string // the last that landed since the buffer was loaded
@@ -67,13 +69,21 @@ func (b *buffer) report() {
 
 // reportText reports a text's difference from the last as typing.
 func (b *buffer) reportText(text string) {
+	hasOtherLineEnds := lineEnd(text) != lineEnd(b.reported) || b.savedLineEnd(text) != b.eol
 	switch {
-	case !b.needsOpen && text == b.reported:
-	case b.needsOpen || lineEnd(text) != lineEnd(b.reported):
+	case b.needsOpen || hasOtherLineEnds:
 		b.open(text)
-	default:
+	case text != b.reported:
 		b.reportChange(text, "")
 	}
+}
+
+// savedLineEnd is the line end with which the editor would save a text.
+func (b *buffer) savedLineEnd(text string) string {
+	if b.server.profile.hidesLineEnds && lineEnd(cmp.Or(b.saved, b.disk.text)) == "\r\n" {
+		return "\r\n"
+	}
+	return lineEnd(text)
 }
 
 func (b *buffer) reportChange(text, patch string) {
@@ -87,8 +97,8 @@ func (b *buffer) reportChange(text, patch string) {
 func (b *buffer) open(text string) {
 	b.seq++
 	b.reported, b.needsOpen, b.owesReady = text, false, false
-	eol := lineEnd(text)
-	params := ipc.Buffer{Path: b.name, Seq: b.seq, Lines: strings.Split(text, eol), EOL: eol, PID: os.Getpid(), Editor: b.id, Last: b.lastPatch}
+	b.eol = b.savedLineEnd(text)
+	params := ipc.Buffer{Path: b.name, Seq: b.seq, Lines: strings.Split(text, lineEnd(text)), EOL: b.eol, PID: os.Getpid(), Editor: b.id, Last: b.lastPatch}
 	if b.knowsSaved {
 		params.Saved = strings.Split(b.saved, lineEnd(b.saved))
 	}

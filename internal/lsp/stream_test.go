@@ -166,6 +166,9 @@ func TestASaveKeepsTheFilesTimeEncodingAndLineEnds(t *testing.T) {
 			if want := "\uFEFF" + strings.ReplaceAll(withLF(e.Text()), "\n", "\r\n"); e.file() != want {
 				t.Errorf("the file is %q, want %q", e.file(), want)
 			}
+			if commit := e.Git("show", "HEAD:doc.md"); !strings.Contains(commit, "Because.\r\n") {
+				t.Errorf("the commit has other line ends than the file: %q", commit)
+			}
 			info, err := os.Stat(r.Path("doc.md"))
 			r.Check(err)
 			if !info.ModTime().Equal(loaded) {

@@ -29,7 +29,12 @@ func (b *buffer) conclude(p ipc.Params, answer func(context.Context, any) error)
 	err := answer(b.ctx, &result)
 	b.pollStatus(b.ctx)
 	if err != nil {
-		remedies := b.remediesFor(ipc.AsError(err))
+		refusal := ipc.AsError(err)
+		remedies := b.remediesFor(refusal)
+		if len(remedies) > 0 {
+			refusal.Hint = remedyHints[refusal.Code]
+			err = refusal
+		}
 		b.update(func() {
 			b.fail(err)
 			b.remedies = remedies
@@ -60,6 +65,12 @@ func (b *buffer) rememberAgent(name string) {
 	if err := b.call(b.ctx, "agents", ipc.Params{Default: name}, nil); err != nil {
 		b.update(func() { b.fail(err) })
 	}
+}
+
+// remedyHints take the place of hints that name a command's flags.
+var remedyHints = map[string]string{
+	errcode.Unattributed: "Look at `docsync changes FILE`. A code action takes all of it back.",
+	errcode.NoAgent:      "Choose one among the code actions.",
 }
 
 // remediesFor takes the lock, and returns the actions that stand in for a plugin's question.

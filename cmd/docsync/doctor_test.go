@@ -62,7 +62,7 @@ func (p patient) wants(name, status, words string) {
 func TestDoctorOnAFreshMachine(t *testing.T) {
 	p := newPatient(t)
 	p.wants("agents", "note", "none is in the settings")
-	p.wants("editors", "note", "neither")
+	p.wants("editors", "note", "none was found")
 	p.wants("watching", "ok", "within")
 	p.wants("daemon", "ok", "not running")
 	if out, err := p.command("docsync", "doctor").Output(); err != nil || !strings.Contains(string(out), "Run `docsync hook install`.") {
@@ -132,6 +132,13 @@ func TestDoctorOnEditors(t *testing.T) {
 	p.wants("neovim", "note", "docsync install nvim")
 	p.must("", "install", "nvim")
 	p.wants("neovim", "ok", "v0.10.0")
+
+	p.script("hx", "echo helix 25.01.1")
+	p.wants("helix", "note", "too old")
+	p.script("hx", "echo helix 25.07.1")
+	p.wants("helix", "note", "docsync install helix")
+	p.must("", "install", "helix")
+	p.wants("helix", "ok", "25.07.1")
 
 	p.write("../home/.vscode/extensions/extensions.json", "[]")
 	p.wants("vscode", "note", "--install-extension")

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"docsync/internal/helix"
 	"docsync/internal/neovim"
 	"docsync/internal/process"
 )
@@ -15,9 +16,10 @@ func (v *visit) editors() {
 	before := len(v.checks)
 	v.neovim()
 	v.vscode()
+	v.helix()
 	if len(v.checks) == before {
-		v.add("editors", Note, "To keep typing while an answer arrives, use one of them with its plugin. In any other editor, save before a turn and reload after it.",
-			"neither Neovim nor VS Code was found")
+		v.add("editors", Note, "To keep typing while an answer arrives, use an editor with a plugin: see docs/editors.md. In any other, save before a turn and reload after it.",
+			"none was found that docsync streams into")
 	}
 }
 
@@ -37,6 +39,26 @@ func (v *visit) neovim() {
 		v.add("neovim", Note, "Run `docsync install nvim`, unless a plugin manager loads it.", "%s; the plugin is not in its data folder", version)
 	default:
 		v.add("neovim", OK, "", "%s, with %s", version, plugin)
+	}
+}
+
+func (v *visit) helix() {
+	program, found := v.find("hx")
+	if !found {
+		program, found = v.find("helix")
+	}
+	if !found {
+		return
+	}
+	switch version, err := v.versionOf(program); {
+	case err != nil:
+		v.add("helix", Note, "Install Helix 25.07 or later.", "`%s --version` fails: %v", filepath.Base(program), err)
+	case older(version, "helix %d.%d", 25, 7):
+		v.add("helix", Note, "Install Helix 25.07 or later.", "%s is too old for answers to stream into it", version)
+	case !helix.IsInstalled(v.env):
+		v.add("helix", Note, "Run `docsync install helix`.", "%s; its settings do not have the language server", version)
+	default:
+		v.add("helix", OK, "", "%s, with %s", version, helix.File(v.env))
 	}
 }
 

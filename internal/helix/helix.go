@@ -3,6 +3,7 @@ package helix
 
 import (
 	"context"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -26,6 +27,16 @@ func Install(ctx context.Context, env []string, program string) error {
 	return config.EditFile(File(env), func(text string) (string, error) {
 		return withServer(text, program, func() []string { return defaultServers(ctx, env) })
 	})
+}
+
+// IsInstalled reports whether Install has nothing left to do.
+func IsInstalled(env []string) bool {
+	data, err := os.ReadFile(File(env))
+	if err != nil {
+		return false
+	}
+	installed, err := withServer(string(data), serverName, func() []string { return nil })
+	return err == nil && installed == string(data)
 }
 
 // healthLine finds a server's name in what `hx --health markdown` prints, between a coloured mark and a colon.

@@ -17,6 +17,7 @@ import (
 
 	"docsync/editors/scenarios"
 	"docsync/internal/helix"
+	"docsync/internal/testing/witness"
 )
 
 // Keys, as a terminal sends them. The long form of Escape cannot be taken for the Alt of the key after it.
@@ -32,7 +33,7 @@ const (
 // A driver works Helix in a terminal of 200 by 50, which is tmux's.
 type driver struct {
 	place     *scenarios.Place
-	witness   *witness
+	witness   *witness.Witness
 	socket    string
 	inserting bool
 	logStart  int  // the log's size at the last Reset
@@ -45,11 +46,11 @@ func start(t *testing.T, place *scenarios.Place) *driver {
 	place.Provide(t, "hx", "tmux")
 	self, err := os.Executable()
 	need(t, err)
-	d := &driver{place: place, witness: newWitness(t)}
+	d := &driver{place: place, witness: witness.New(t)}
 	const pingKey = "F12 = ':lsp-workspace-command ping'\n"
 	folder := filepath.Join(place.Home, ".config/helix")
 	need(t, os.MkdirAll(folder, 0o700))
-	need(t, os.WriteFile(filepath.Join(folder, "languages.toml"), []byte(d.witness.languages(self)), 0o600))
+	need(t, os.WriteFile(filepath.Join(folder, "languages.toml"), []byte(languages(self, d.witness.Arguments())), 0o600))
 	need(t, os.WriteFile(filepath.Join(folder, "config.toml"), []byte(helix.Suggested+pingKey+"[keys.normal]\n"+pingKey), 0o600))
 	place.Run(t, "docsync", "install", "helix")
 
@@ -67,6 +68,24 @@ func start(t *testing.T, place *scenarios.Place) *driver {
 	})
 	need(t, d.untilScreen("[scratch]"))
 	return d
+}
+
+// languages is the person's languages.toml before `docsync install helix`.
+func languages(program string, arguments []string) string {
+	return fmt.Sprintf(`[language-server.witness]
+command = %q
+args = [%q, %q]
+
+[[language]]
+name = "markdown"
+language-servers = ["witness"]
+
+[[language]]
+name = "text"
+scope = "text.plain"
+file-types = ["txt"]
+language-servers = ["witness"]
+`, program, arguments[0], arguments[1])
 }
 
 func (d *driver) log() string { return filepath.Join(d.place.Home, "helix.log") }
@@ -110,11 +129,11 @@ func (d *driver) send(keys string) error {
 
 // sendAndWait returns once the witness has heard of all that the keys did.
 func (d *driver) sendAndWait(keys string) error {
-	_, before := d.witness.counts()
+	_, before := d.witness.Counts()
 	if err := d.send(keys + ping); err != nil {
 		return err
 	}
-	return d.until("Helix to take the keys", func() bool { _, pings := d.witness.counts(); return pings > before })
+	return d.until("Helix to take the keys", func() bool { _, pings := d.witness.Counts(); return pings > before })
 }
 
 // normal returns the keys that lead to normal mode. The first closes a menu.
@@ -142,7 +161,7 @@ func (d *driver) Reset() error {
 	if err := d.command("buffer-close-all!"); err != nil {
 		return err
 	}
-	err := d.until("the files to close", func() bool { open, _ := d.witness.counts(); return open == 0 })
+	err := d.until("the files to close", func() bool { open, _ := d.witness.Counts(); return open == 0 })
 	log, _ := os.ReadFile(d.log())
 	d.logStart, d.approving = len(log), false
 	return err
@@ -167,14 +186,14 @@ func (d *driver) show(path string) error {
 }
 
 func (d *driver) Open(path string) error {
-	if _, err := d.witness.text(path); err == nil {
+	if _, err := d.witness.Text(path); err == nil {
 		return d.show(path)
 	}
 	if err := d.command("open " + path); err != nil {
 		return err
 	}
 	isHeardOf := func() bool {
-		_, err := d.witness.text(path)
+		_, err := d.witness.Text(path)
 		// Helix starts its servers side by side, and has no command for one that is not ready.
 		docsyncIsReady := filepath.Ext(path) != ".md" || d.hasLogged(`docsync -> {"jsonrpc":"2.0","method":"textDocument/didOpen"`)
 		return err == nil && docsyncIsReady && d.shown() == path
@@ -329,7 +348,7 @@ func (d *driver) Agree(yes bool) error {
 }
 
 func (d *driver) Text(path string) (string, error) {
-	text, err := d.witness.text(path)
+	text, err := d.witness.Text(path)
 	return strings.ReplaceAll(text, "\r\n", "\n"), err
 }
 

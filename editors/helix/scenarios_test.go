@@ -12,13 +12,14 @@ import (
 
 	"docsync/editors/scenarios"
 	"docsync/internal/testing/races"
+	"docsync/internal/testing/witness"
 )
 
 var docsync string
 
 func TestMain(m *testing.M) {
 	scenarios.BeAgent()
-	beWitness()
+	witness.Relay()
 	os.Exit(run(m))
 }
 

@@ -3,13 +3,12 @@ package neovim
 
 import (
 	"cmp"
-	"errors"
-	"os"
 	"path/filepath"
 	"runtime"
 
 	"docsync/editors/nvim"
 	"docsync/internal/config"
+	"docsync/internal/folder"
 	"docsync/internal/process"
 )
 
@@ -27,25 +26,6 @@ func Folder(env []string) string {
 
 // Install puts the plugin into its [Folder], in place of any older copy.
 func Install(dir string) error {
-	if err := os.MkdirAll(filepath.Dir(dir), 0o777); err != nil {
-		return err
-	}
-	// Neovim loads only what is under start, so it never sees half a copy.
-	work, err := os.MkdirTemp(filepath.Join(dir, "..", ".."), ".install-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(work)
-	fresh, old := filepath.Join(work, "new"), filepath.Join(work, "old")
-	if err := os.CopyFS(fresh, nvim.Files); err != nil {
-		return err
-	}
-	if err := os.Rename(dir, old); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	if err := os.Rename(fresh, dir); err != nil {
-		_ = os.Rename(old, dir) // there may have been none
-		return err
-	}
-	return nil
+	// Neovim loads only what is under start.
+	return folder.Replace(dir, filepath.Join(dir, "..", ".."), nvim.Files)
 }

@@ -19,7 +19,7 @@ func installCommand() *cobra.Command {
 		Long: "Install the Neovim plugin, or replace an older copy.\n\n" +
 			"It goes to site/pack/docsync in Neovim's data folder, which XDG_DATA_HOME and NVIM_APPNAME choose. Delete that folder to uninstall it.",
 		RunE: action(installNvim)})
-	cmd.AddCommand(installHelixCommand(), installGitCommand())
+	cmd.AddCommand(installEmacsCommand(), installHelixCommand(), installGitCommand())
 	return cmd
 }
 

@@ -1,0 +1,38 @@
+//go:build editors && unix
+
+package emacs_test
+
+import (
+	"strings"
+)
+
+func onlyAnAnswerThatIsChosenGrantsARequest(p *project) {
+	heard := func() string { return p.Noted("heard") }
+	p.begin()
+	agent := p.run()
+	agent.request("first", "echo start\n"+strings.Repeat("echo more\n", 25)+"echo end")
+	p.sees("Read it and answer with C-c . a")
+
+	p.keys(prefix + "a" + enter) // the run key with a slip of the finger
+	p.sees("Read it and answer with C-c . a")
+	p.keys(prefix + "a")
+	p.sees("echo start")
+	p.sees("Answer (Reject / Allow):")
+	p.keys(meta + "\x16")
+	p.sees("echo end")
+	p.WantCount(heard(), "first-", 0)
+	p.keys("al" + enter)
+	p.AwaitText(heard, "first-yes")
+
+	// A completion package of the person's, with which Enter takes the first choice.
+	p.keys(command("fido-mode"))
+	defer p.lisp("(fido-mode -1)")
+	agent.request("second", "make clean")
+	p.sees("Read it and answer with C-c . a")
+	p.keys(prefix + "a")
+	p.sees("make clean")
+	p.keys(enter)
+	p.AwaitText(heard, "second-no")
+	agent.finish("Done.\n")
+	p.committed("Done.")
+}

@@ -1,0 +1,140 @@
+//go:build editors && unix
+
+package emacs_test
+
+import (
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func TestFiles(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.play("no-question", typingOverAChangedFileAsksNothing)
+	p.play("conflict", aChangeToTheSameLineIsNotOverwritten)
+	p.play("odd-file", aFileKeepsItsMarkItsLineEndsAndItsEnd)
+	p.play("revert", aConversationOutlivesARevertAndANewMajorMode)
+	p.play("other-name", aBufferThatIsWrittenElsewhereLeavesItsDocument)
+	p.play("killed-buffer", aKilledBufferLeavesTheFileToTheDaemon)
+}
+
+// whileTheDaemonSleeps acts before the daemon can notice.
+func (p *project) whileTheDaemonSleeps(act func()) {
+	daemon := p.daemon()
+	need(p.t, syscall.Kill(daemon, syscall.SIGSTOP))
+	defer func() { need(p.t, syscall.Kill(daemon, syscall.SIGCONT)) }()
+	act()
+}
+
+func typingOverAChangedFileAsksNothing(p *project) {
+	p.begin()
+	p.goTo("Below.")
+	p.whileTheDaemonSleeps(func() {
+		p.Write(p.name, strings.Replace(p.file(), "Above.", "Theirs.", 1))
+		p.keys(" yes")
+		p.holds("Below. yes\n")
+	})
+	p.holds("Theirs.")
+	p.AwaitText(p.file, "Below. yes\n")
+	p.WantOnce(p.file(), "Theirs.")
+}
+
+func aChangeToTheSameLineIsNotOverwritten(p *project) {
+	p.begin()
+	p.goTo("Below.")
+	p.keys(" Mine.")
+	p.whileTheDaemonSleeps(func() {
+		p.Write(p.name, strings.Replace(p.file(), "Below.", "Theirs.", 1))
+		p.want("(plist-get (docsync-file-save nil) :code)", "file_changed")
+	})
+	p.keys(save)
+	p.sees("has changed since visited or saved")
+	p.WantOnce(p.file(), "Theirs.")
+	p.keys("yes" + enter)
+	p.AwaitText(p.file, "Below. Mine.")
+}
+
+func aFileKeepsItsMarkItsLineEndsAndItsEnd(p *project) {
+	p.beginWith("\ufeff" + strings.ReplaceAll(p.front()+strings.TrimSuffix(body, "\n"), "\n", "\r\n"))
+	p.lisp("(progn (setq-local require-final-newline t) (add-hook 'before-save-hook #'delete-trailing-whitespace nil t))")
+	p.Write(p.name, strings.Replace(p.file(), "Above.", "Theirs.", 1))
+	p.holds("Theirs.\n")
+	agent := p.run()
+	p.goTo("Below.")
+	p.keys(" 字 ")
+	agent.finish("Because.\n")
+	p.committed("Because.\r\n")
+	if want := "\ufeff" + strings.ReplaceAll(p.text(), "\n", "\r\n"); p.file() != want || !strings.HasSuffix(want, "Below. 字 ") {
+		p.t.Fatalf("the file has %q, and the buffer %q", p.file(), want)
+	}
+	p.want(`(directory-files "." nil "odd-file")`, "(odd-file.md)") // no backup and no lock
+}
+
+func aConversationOutlivesARevertAndANewMajorMode(p *project) {
+	p.begin()
+	agent := p.run()
+	agent.say("One.\n")
+	p.holds("One.")
+	p.keys(command("revert-buffer") + "yes" + enter)
+	p.keys(command("text-mode"))
+	agent.finish("Two.\n")
+	p.committed("One.\nTwo.\n")
+	p.WantOnce(p.text(), "One.", "Two.")
+	p.sees("docsync: ready")
+	p.keys(prefix + ".And?" + runKey)
+	p.agent().finish("So.\n")
+	p.committed("❯ And?")
+}
+
+func aBufferThatIsWrittenElsewhereLeavesItsDocument(p *project) {
+	p.begin()
+	agent := p.run()
+	p.keys(ctrlX + "\x17" + answer(p.Path("copy.txt")))
+	agent.finish("Because.\n")
+	p.committed("Because.")
+	p.WantCount(p.Read("copy.txt")+p.lisp("(buffer-string)"), "Because.", 0)
+}
+
+func aKilledBufferLeavesTheFileToTheDaemon(p *project) {
+	p.begin()
+	agent := p.run()
+	agent.say("One.\n")
+	p.holds("One.")
+	p.keys("Discarded" + ctrlX + "k" + enter + "yes" + enter)
+	agent.finish("Two.\n")
+	p.committed("One.\nTwo.\n")
+	p.WantCount(p.file()+p.docsync("status", p.name, "--json"), "Discarded", 0)
+}
+
+func TestTypingIsKeptAfterAHangupButNotAfterLeaving(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.name = "plan.md"
+	status := func() string { return p.docsync("status", p.name, "--json") }
+	typeAndEnd := func(text string, end func()) {
+		p.goTo("Below.")
+		p.keys(text)
+		end()
+		p.AwaitText(func() string { return strings.ReplaceAll(status(), " ", "") }, `"editor":false`)
+		p.pid = 0
+	}
+
+	p.begin()
+	typeAndEnd(" Discarded.", func() {
+		_, err := p.keyboard.WriteString(ctrlX + ctrlC + "nyes" + enter)
+		need(t, err)
+	})
+	p.WantCount(status(), "typing_kept", 0)
+
+	p.start()
+	p.visit()
+	typeAndEnd(" Precious.", func() { need(t, syscall.Kill(p.pid, syscall.SIGHUP)) })
+	p.AwaitText(status, "typing_kept")
+
+	p.start()
+	p.visit()
+	p.sees("M-x docsync-recover")
+	p.keys(command("docsync-recover"))
+	p.holds("Below. Precious.")
+}

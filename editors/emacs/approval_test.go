@@ -8,6 +8,7 @@ import (
 
 func onlyAnAnswerThatIsChosenGrantsARequest(p *project) {
 	heard := func() string { return p.Noted("heard") }
+	p.lisp("(setq completion-styles '(basic substring))") // with which "n" would be "Allow once"
 	p.begin()
 	agent := p.run()
 	agent.request("first", "echo start\n"+strings.Repeat("echo more\n", 25)+"echo end")
@@ -17,11 +18,13 @@ func onlyAnAnswerThatIsChosenGrantsARequest(p *project) {
 	p.sees("Read it and answer with C-c . a")
 	p.keys(prefix + "a")
 	p.sees("echo start")
-	p.sees("Answer (Reject / Allow):")
+	p.sees("Answer (Reject / Allow once):")
 	p.keys(meta + "\x16")
 	p.sees("echo end")
+	p.keys(enter + prefix + "an" + enter)
+	p.sees("No match")
 	p.WantCount(heard(), "first-", 0)
-	p.keys("al" + enter)
+	p.keys(answer("al"))
 	p.AwaitText(heard, "first-yes")
 
 	// A completion package of the person's, with which Enter takes the first choice.

@@ -213,7 +213,7 @@ func (a turn) request(id, command string) {
 		"sessionId": "s",
 		"toolCall":  object{"toolCallId": id, "title": "Tidy up", "kind": "execute", "rawInput": object{"command": command}},
 		"options": []object{
-			{"optionId": id + "-yes", "name": "Allow", "kind": "allow_once"},
+			{"optionId": id + "-yes", "name": "Allow once", "kind": "allow_once"},
 			{"optionId": id + "-no", "name": "Reject", "kind": "reject_once"},
 		},
 	}})

@@ -23,4 +23,9 @@ func undoInAReviewIsAboutTheTurnThatItShows(p *project) {
 	if first, second := p.Read("first.txt"), p.Read("second.txt"); first != "" || second != "Two.\n" {
 		p.t.Fatalf("the files have %q and %q", first, second)
 	}
+	p.keys(command("docsync-redo"))
+	p.AwaitText(func() string { return p.Read("first.txt") }, "One.")
+	p.until(`(not (string-search "undone" (buffer-string)))`)
+	p.keys(meta + "n" + enter)
+	p.want("(buffer-name)", "first.txt")
 }

@@ -82,6 +82,7 @@ func textWaitsForWhatHoldsPositions(p *project) {
 	p.begin()
 	p.lisp(`(progn (defvar test-refusals 0)
 		(advice-add 'docsync-mirror--ready :before (lambda () (setq test-refusals (1+ test-refusals)))))`)
+	p.lisp(`(setq-local default-input-method "latin-1-postfix")`)
 	agent := p.run()
 	agent.say("Start.\n")
 	p.holds("Start.")
@@ -89,6 +90,7 @@ func textWaitsForWhatHoldsPositions(p *project) {
 		{"Replacing.", meta + "%Below" + enter + "Under" + enter, "y"},
 		{"Searching.", "\x12Abo", enter},
 		{"Reading.", ctrlX + "\x11", ctrlX + "\x11"},
+		{"Composing.", "\x1ce", "' "}, // the input method shows an e, which may yet become é
 	} {
 		p.keys(c.enter)
 		p.lisp("(setq test-refusals 0)")
@@ -99,7 +101,8 @@ func textWaitsForWhatHoldsPositions(p *project) {
 		p.holds(c.name)
 	}
 	agent.finish("")
-	p.committed("Start.\nReplacing.\nSearching.\nReading.\n")
+	p.committed("Start.\nReplacing.\nSearching.\nReading.\nComposing.\n")
+	p.holds("\né Above.\n")
 	p.holds("\nUnder.\n")
 }
 

@@ -20,11 +20,11 @@
   "Return the request that waits in the current conversation."
   (plist-get docsync-link-status :permission))
 
-(defun docsync-approval--headline ()
-  "Return who asks for what in the current conversation."
+(defun docsync-approval--headline (title)
+  "Return who asks for TITLE in the current conversation."
   (docsync-show-one-line
    (format "%s asks in %s: %s" (or (plist-get docsync-link-status :agent) "The agent")
-           (buffer-name) (plist-get (docsync-approval--request) :title))))
+           (buffer-name) title)))
 
 (defun docsync-approval--withdraw ()
   "Leave the minibuffer if the request that it asks about waits no more."
@@ -41,7 +41,9 @@
     (dolist (buffer (docsync-state-buffers))
       (with-current-buffer buffer
         (when (and (docsync-approval--request) (not (eq buffer (car docsync-approval--open))))
-          (push (truncate-string-to-width (docsync-approval--headline) 200 nil nil "…") lines))))
+          (push (docsync-approval--headline
+                 (truncate-string-to-width (plist-get (docsync-approval--request) :title) 160 nil nil "…"))
+                lines))))
     (docsync-show-requests
      (when lines
        (concat (propertize (string-join (sort lines #'string<) "\n") 'face 'warning)
@@ -68,9 +70,11 @@ Exactly one denies.  It is the first, which some completion packages select."
 
 (defun docsync-approval--display (request)
   "Show the whole of REQUEST, and return its window."
-  (let ((detail (or (plist-get request :detail) "")))
+  (let* ((detail (or (plist-get request :detail) ""))
+         ;; Many a title is the command itself.
+         (title (if (string-prefix-p (plist-get request :title) detail) "" (plist-get request :title))))
     (with-current-buffer (docsync-show-fill docsync-approval--page
-                                            (concat (docsync-approval--headline) "\n\n" detail)
+                                            (concat (docsync-approval--headline title) "\n\n" detail)
                                             (and (string-search "\n@@ " detail) #'diff-mode))
       (setq word-wrap nil               ; each space that shows is in the text
             mode-line-format '(" The request: %p   C-M-v scrolls it, and C-g leaves it waiting"))

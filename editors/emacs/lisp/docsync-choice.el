@@ -34,16 +34,15 @@ are MANY.  There is no default, so that an empty answer chooses nothing."
                    (format "%s (%s): " question (mapconcat #'car choices " / "))))
          (table (lambda (text predicate action)
                   (if (eq action 'metadata)
-                      '(metadata (category . docsync-choice) (display-sort-function . identity)
-                                 (cycle-sort-function . identity))
+                      '(metadata (display-sort-function . identity) (cycle-sort-function . identity))
                     (complete-with-action action choices text predicate))))
+         ;; An answer is known by its start.  Else "n" would be taken for "Allow once".
+         (completion-styles (if many (append completion-styles '(substring)) '(basic)))
          (completion-ignore-case t))
     (docsync-moment-aside
       (minibuffer-with-setup-hook #'docsync-choice--prepare-minibuffer
         ;; No history either, since an old answer would be one key away.
         (cdr (assoc-string (completing-read prompt table nil t nil t) choices t))))))
-
-(add-to-list 'completion-category-defaults '(docsync-choice (styles basic substring)))
 
 (provide 'docsync-choice)
 ;;; docsync-choice.el ends here

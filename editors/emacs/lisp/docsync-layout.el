@@ -36,6 +36,9 @@
 (docsync-state-define docsync-layout--hint nil
   "The overlay with the hint.")
 
+(docsync-state-define docsync-layout--seconds 0
+  "How long the last layout took to draw.")
+
 (defun docsync-layout-clear ()
   "Take away all that was drawn."
   (save-restriction
@@ -61,7 +64,8 @@
   "Say on the empty prompt line of LAYOUT what goes on, or what to do."
   (let* ((line (plist-get layout :prompt_line))
          (position (docsync-lines-position line))
-         (text (cond ((plist-get docsync-link-status :agent) (concat (docsync-status-brief) "…"))
+         (text (cond ((plist-get docsync-link-status :agent)
+                      (concat (string-remove-suffix "…" (docsync-status-brief)) "…"))
                      ((plist-get layout :draft_empty)
                       (substitute-command-keys "Type a prompt, and send it with \\[docsync-run]")))))
     (when (and text (< line (plist-get (plist-get layout :draft) :end)) (docsync-lines-blank-p line))
@@ -77,12 +81,14 @@
 (defun docsync-layout--draw (problem layout)
   "Unless there is a PROBLEM, draw LAYOUT if it is not outdated."
   (when (and (not problem) (docsync-layout--current-p layout))
-    (docsync-layout-clear)
-    (save-excursion
-      (save-restriction
-        (widen)
-        (docsync-layout--draw-spans (plist-get layout :spans))
-        (docsync-layout--draw-hint layout)))))
+    (let ((start (float-time)))
+      (docsync-layout-clear)
+      (save-excursion
+        (save-restriction
+          (widen)
+          (docsync-layout--draw-spans (plist-get layout :spans))
+          (docsync-layout--draw-hint layout)))
+      (setq docsync-layout--seconds (- (float-time) start)))))
 
 (defun docsync-layout--ask ()
   "Ask for the layout, to draw it."
@@ -98,7 +104,9 @@
     (cancel-timer docsync-layout--timer))
   (when (and docsync-state-id (not (memq docsync-layout--timer timer-list)))
     (setq docsync-layout--timer
-          (run-at-time (if typed 0.15 0.04) nil (docsync-state-bind #'docsync-layout--ask)))))
+          ;; A long conversation is drawn less often, so that keys get most of the time.
+          (run-at-time (min 2 (+ (if typed 0.15 0.04) (* 10 docsync-layout--seconds)))
+                       nil (docsync-state-bind #'docsync-layout--ask)))))
 
 (defun docsync-layout-now ()
   "Return the layout of the buffer as it now is, or fail."

@@ -69,6 +69,22 @@
         (primitive-undo 1 (cdr buffer-undo-list))
         (should (equal (buffer-string) old))))))
 
+(ert-deftest point-stays-with-its-text ()
+  ;; A bar stands for point.
+  (pcase-dolist (`(,before ,edit ,after)
+                 '(("Why?\n|\n" (1 0 "So.\n") "Why?\nSo.\n|\n")
+                   ("Why?\n|\n" (1 1 "\nSo.\n\n") "Why?\n\nSo.\n|\n")
+                   ("|Why?\n" (0 1 "❯ Why?\n\nSo.\n") "❯ |Why?\n\nSo.\n")
+                   ("Why?|\n" (0 1 "❯ Why?\n\nWhy not?\n") "❯ Why?|\n\nWhy not?\n")
+                   ("old\nmi|ne\nold\n" (0 3 "a\nb\nmine\nc\n") "a\nb\nmi|ne\nc\n")))
+    (with-temp-buffer
+      (insert before)
+      (search-backward "|")
+      (delete-char 1)
+      (docsync-edit-apply (list (apply #'test-edit edit)) nil)
+      (insert "|")
+      (should (equal (buffer-string) after)))))
+
 (ert-deftest a-patch-lands-whole-or-not-at-all ()
   (with-temp-buffer
     (insert (propertize "one\n" 'read-only t 'rear-nonsticky t) "two\n")

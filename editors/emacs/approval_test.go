@@ -22,7 +22,7 @@ func onlyAnAnswerThatIsChosenGrantsARequest(p *project) {
 	p.keys(meta + "\x16")
 	p.sees("echo end")
 	p.keys(enter + prefix + "an" + enter)
-	p.sees("No match")
+	p.want("(minibuffer-contents)", "n")
 	p.WantCount(heard(), "first-", 0)
 	p.keys(answer("al"))
 	p.AwaitText(heard, "first-yes")

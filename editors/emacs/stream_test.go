@@ -92,8 +92,8 @@ func textWaitsForWhatHoldsPositions(p *project) {
 		{"Reading.", ctrlX + "\x11", ctrlX + "\x11"},
 		{"Composing.", "\x1ce", "' "}, // the input method shows an e, which may yet become é
 	} {
-		p.keys(c.enter)
 		p.lisp("(setq test-refusals 0)")
+		p.keys(c.enter)
 		agent.say(c.name + "\n")
 		p.until("(> test-refusals 0)")
 		p.lacks(c.name)

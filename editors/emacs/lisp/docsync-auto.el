@@ -54,7 +54,9 @@ So the run key works before the daemon has said that a file is a conversation.")
     ;; A viewer that owned the document would hold every answer up.
     (unless (or buffer-read-only (equal docsync-auto--seen buffer-file-name))
       (when (file-exists-p buffer-file-name)
-        (with-demoted-errors "docsync: %s" (docsync-target-consider))))))
+        (condition-case failure         ; the file is visited all the same
+            (docsync-target-consider)
+          (error (message "%s" (error-message-string failure))))))))
 
 ;;;###autoload
 (define-minor-mode docsync-auto-mode

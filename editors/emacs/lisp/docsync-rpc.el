@@ -14,10 +14,7 @@
 (require 'docsync-json)
 (require 'seq)
 (require 'subr-x)
-
-(eval-and-compile
-  (unless (require 'websocket nil t)
-    (user-error "The docsync package needs websocket.el: run M-x package-install RET websocket")))
+(require 'websocket)
 
 (defconst docsync-rpc--protocol 1)
 

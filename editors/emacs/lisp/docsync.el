@@ -13,6 +13,9 @@
 
 ;;; Code:
 
+(unless (require 'websocket nil t)
+  (user-error "The docsync package needs websocket.el: run M-x package-install RET websocket"))
+
 (require 'docsync-approval)
 (require 'docsync-conversations)
 (require 'docsync-mentions)

@@ -30,3 +30,17 @@ export function endsDraft({ draft }: Layout, line: number, isBlank: (line: numbe
   }
   return true;
 }
+
+/** Returns the sections that hold the exchange, innermost first, as they would be if no answer had a heading. */
+export function sectionsAround({ turns, draft }: Layout, lines: string[]): LineRange[] {
+  const levels = lines.map((line) => /^#{1,6}(?=\s)/.exec(line)?.[0].length ?? Infinity);
+  const sections: LineRange[] = [];
+  for (let start = (turns[0]?.start ?? 0) - 1, inner = Infinity; start >= 0; start--) {
+    const level = levels[start] ?? Infinity;
+    if (level >= inner) continue;
+    inner = level;
+    const next = levels.findIndex((other, line) => line >= draft.end && other <= level);
+    sections.push({ start, end: next < 0 ? lines.length : next });
+  }
+  return sections;
+}

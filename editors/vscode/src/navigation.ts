@@ -3,7 +3,9 @@
 import * as vscode from "vscode";
 import { setContext } from "./context";
 import type { Conversation } from "./conversation";
+import { sectionsAround } from "./layout";
 import type { Library } from "./library";
+import { splitLines } from "./lines";
 import type { Layout } from "./protocol";
 import { editSoon, reveal } from "./workbench";
 
@@ -14,9 +16,14 @@ export class Folds implements vscode.FoldingRangeProvider {
 
   constructor(private readonly library: Library) {}
 
+  /** VS Code drops a turn that crosses the end of one of its own folds, so those that an answer's heading could end are replaced. */
   provideFoldingRanges(document: vscode.TextDocument): vscode.FoldingRange[] | undefined {
     const layout = this.library.get(document)?.outline.layout;
-    return layout?.turns.map(({ start, end }) => new vscode.FoldingRange(start, end - 1, vscode.FoldingRangeKind.Region));
+    if (!layout) return undefined;
+    return [
+      ...sectionsAround(layout, splitLines(document.getText())).map(({ start, end }) => new vscode.FoldingRange(start, end - 1)),
+      ...layout.turns.map(({ start, end }) => new vscode.FoldingRange(start, end - 1, vscode.FoldingRangeKind.Region)),
+    ];
   }
 
   /** VS Code asks after each edit by itself, and drops all its folding work when told. So it is told only of a new or lost turn. */

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { endsDraft, moveLayout } from "../out/layout.js";
+import { endsDraft, moveLayout, sectionsAround } from "../out/layout.js";
 
 /** Lines 5 and 6 are the draft, and line 7 is the closing marker. */
 const layout = { draft: { start: 5, end: 7 }, prompt_line: 6, turns: [{ start: 1, answer: 2, end: 4 }], spans: [{ start: 7, end: 8 }] };
@@ -26,4 +26,10 @@ test("the prompt ends on the draft's last line with text, and on the blank lines
   const ends = (blank) => [4, 5, 6, 7].filter((line) => endsDraft(layout, line, (below) => blank.includes(below)));
   assert.deepEqual(ends([6]), [5, 6]);
   assert.deepEqual(ends([]), [6]);
+});
+
+test("the sections around the exchange take no notice of an answer's headings", () => {
+  const lines = ["# Plan", "## Earlier", "## Talk", "<!-- agent:exchange -->", "❯ Why?", "# Because", "", "<!-- /agent:exchange -->", "### Aside", "## Later"];
+  const sections = sectionsAround({ turns: [{ start: 4, end: 6 }], draft: { start: 6, end: 7 } }, lines);
+  assert.deepEqual(sections, [{ start: 2, end: 9 }, { start: 0, end: 10 }]);
 });

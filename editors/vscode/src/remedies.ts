@@ -40,7 +40,7 @@ function table(text: string, key?: string): [RegExp, ...Remedy[]][] {
     [onFile("redo"), { label: "Redo the Changes", command: "redo" }],
     [/`docsync show FILE`/, { label: "Show the Record", command: "show" }],
     [/`docsync status( FILE)?`/, { label: "Show the Status", command: "status" }],
-    [/`docsync log FILE`/, { label: "Show the Log", command: "log" }],
+    [/`docsync log( FILE)?`/, { label: "Show the Log", command: "log" }],
     [/`docsync doctor`/, { label: "Check the Setup", command: "doctor" }],
     [/`docsync stop`/, { label: "Restart the Daemon", command: "restart" }],
     [/`docsync new( FILE)?`/, { label: "New Conversation", command: "new" }],

@@ -17,11 +17,12 @@ const style = `
   nav { display: flex; flex-wrap: wrap; gap: 8px; }
   button { padding: 5px 14px; font: inherit; cursor: pointer; border-radius: 3px; border: 1px solid var(--vscode-button-border, transparent);
     color: var(--vscode-button-foreground); background: var(--vscode-button-background); }
-  button:first-child { color: var(--vscode-button-secondaryForeground); background: var(--vscode-button-secondaryBackground); border-color: var(--vscode-descriptionForeground); }
+  button:not(:nth-child(2)) { color: var(--vscode-button-secondaryForeground); background: var(--vscode-button-secondaryBackground); border-color: var(--vscode-descriptionForeground); }
   button:focus { outline: 1px solid var(--vscode-focusBorder); outline-offset: 2px; }
   pre { overflow-y: auto; padding: 8px; white-space: pre-wrap; outline: none; background: var(--vscode-textCodeBlock-background);
     color: var(--vscode-editor-foreground); font: var(--vscode-editor-font-size) / 1.4 var(--vscode-editor-font-family); }
-  pre span { display: block; min-height: 1.4em; padding-left: 2ch; text-indent: -2ch; unicode-bidi: bidi-override; }
+  pre span { display: block; min-height: 1.4em; padding-left: 1ch; text-indent: -1ch; tab-size: 4; unicode-bidi: bidi-override; }
+  #more { color: var(--vscode-editorWarning-foreground); font-weight: 600; }
   .added { background: var(--vscode-diffEditor-insertedTextBackground); }
   .removed { background: var(--vscode-diffEditor-removedTextBackground); }`;
 
@@ -59,14 +60,14 @@ function lines(detail: string): string {
 
 function page(asker: string, { title, detail }: Permission, labels: string[]): string {
   const nonce = randomUUID();
-  const heading = detail.includes(title) ? "" : `<h1>${escape(title)}</h1>`;
+  const heading = detail.includes(title.replace(/…$/, "")) ? "" : `<h1>${escape(title)}</h1>`;
   return `<!DOCTYPE html><html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'nonce-${nonce}'; script-src 'nonce-${nonce}'">
     <style nonce="${nonce}">${style}</style></head><body>
     <p>${escape(asker)} asks for your approval.</p>${heading}
     <nav role="toolbar">${labels.map((label) => `<button tabindex="-1">${escape(label)}</button>`).join("")}</nav>
     <pre tabindex="0">${lines(detail || "The agent gives no details.")}</pre>
-    <p id="more" hidden>▼ There is more below.</p>
+    <p id="more" hidden>▼ There is more below. Scroll, or press ↓ or PageDown.</p>
     <p>Click, or choose with ← → and Enter. Esc leaves it for later.</p>
     <script nonce="${nonce}">${script}</script></body></html>`;
 }

@@ -3,11 +3,11 @@ import fs from "node:fs";
 import { once } from "node:events";
 import { join } from "node:path";
 import { describe, it } from "node:test";
-import { setTimeout as pause } from "node:timers/promises";
 import { WebSocketServer } from "ws";
 import { Document } from "./person.mjs";
+import { visibleText } from "./screen.mjs";
 import { survivalTests } from "./survival.mjs";
-import { answered, anyId, ask, endsAs, exchange, long, numbered, person, rig, run, typeDuring, useWindow } from "./window.mjs";
+import { answered, anyId, ask, endsAs, exchange, long, numbered, person, rig, run, runWithRelay, typeDuring, useWindow } from "./window.mjs";
 import { missing, until } from "./workbench.mjs";
 
 const absent = missing.length > 0 && `needs ${missing.join(" and ")}: run ./check`;
@@ -36,7 +36,6 @@ describe("in VS Code", { skip: absent }, () => {
     await person.type("And can the tests run side by si");
     await doc.holds("-->\n\nAnd can the tests run side by si\n");
     await person.status("docsync: demo is answering");
-    if (process.env.SCREENSHOT) await pause(1000).then(() => rig.page.screenshot({ path: process.env.SCREENSHOT }));
     await button("Cancel the Turn").click();
     await until(() => agent.destroyed);
     await button("Cancel the Turn").waitFor({ state: "detached" });
@@ -81,9 +80,7 @@ describe("in VS Code", { skip: absent }, () => {
 
   it("takes back only the agent's own changes by a button in the diff view", async () => {
     const doc = await ask("edits.md");
-    await person.command("docsync: Run with Agent");
-    await person.sees(".quick-input-title", "Run with Agent");
-    const [agent] = await Promise.all([rig.agent(), person.pick("relay")]);
+    const agent = await runWithRelay();
     const [its, mine] = ["its.txt", "mine.txt"].map((name) => join(rig.repo, name));
     for (const path of [its, mine]) fs.writeFileSync(path, "New.\n");
     const updates = [
@@ -298,6 +295,49 @@ describe("in VS Code", { skip: absent }, () => {
     await until(async () => (await person.texts(".tab, .notification-list-item-message")).length === 0);
   });
 
+  it("says that a request is longer than its page, until keys have scrolled to its end", async () => {
+    const doc = await ask("longer.md");
+    const agent = await runWithRelay();
+    const command = `rm -rf build${" && make part".repeat(150)} && make last`;
+    const options = [{ optionId: "yes", name: "Allow", kind: "allow_once" }];
+    agent.write(JSON.stringify({ options, toolCall: { toolCallId: "1", title: command, kind: "execute", rawInput: { command } } }) + "\n");
+    await person.told("asks: rm -rf build");
+    await person.press("Control+k", "a");
+    const page = await until(() => person.review());
+    await page.locator("pre:focus").waitFor();
+    const shown = await until(async () => /^[^]*There is more below/.exec(await page.evaluate(visibleText)));
+    assert.equal(shown[0].match(/rm -rf build/g).length, 1);
+    assert.doesNotMatch(shown[0], /last/);
+    await until(async () => {
+      await person.press("PageDown");
+      return /last\s*Click/.test(await page.evaluate(visibleText));
+    });
+    await rig.docsync("cancel", doc.name);
+    await until(async () => !(await person.review()));
+  });
+
+  it("folds a turn whose answer has a heading, beside VS Code's own folds for Markdown", long, async () => {
+    const turns = "❯ Why?\n\n### Re: why\n\n## Apples\n\nPears.\n\n<!-- agent:boundary:0a1b2c3d -->\n\n";
+    await ask("folds.md", { text: exchange(turns, "Notes\n## Aside\nMine.\n## Talk"), prompt: "" });
+    const loses = (text, ...keys) => until(async () => {
+      await person.press(...keys);
+      return !(await person.texts(".view-lines")).join().includes(text);
+    });
+    await person.press("Control+Home", ...Array(6).fill("ArrowDown"));
+    await until(async () => (await rig.page.locator(".margin .codicon-folding-expanded").count()) >= 4);
+    await loses("Mine.", "Control+Shift+BracketLeft");
+    await loses("Pears.", "Control+k", "Control+8");
+    await person.sees(".view-lines", "Why?");
+  });
+
+  it("offers paths as soon as an @ is typed, and leaves Enter alone after an address", async () => {
+    fs.writeFileSync(join(rig.repo, "quokka.txt"), "Code.\n");
+    const doc = await ask("paths.md", { prompt: "Tell me@quokka\nof @quok" });
+    await person.sees(".suggest-widget.visible .focused", "quokka.txt");
+    await person.press("Tab");
+    await doc.holds("Tell me@quokka\nof @quokka.txt\n");
+  });
+
   it("shows an agent's plan, tool, notice and usage as text, takes no key for it, and then shows the cost", async (t) => {
     const config = join(rig.repo, ".git/docsync/config.toml");
     fs.writeFileSync(config, "byline = true\n");
@@ -305,11 +345,9 @@ describe("in VS Code", { skip: absent }, () => {
     const doc = await ask("work.md");
     await person.command("docsync: Show the Turn's Record");
     await person.told("docsync: this document has had no turn");
-    await person.command("Notifications: Clear All Notifications");
+    await rig.page.locator(".notification-list-item.expanded").getByRole("button", { name: "OK" }).click(); // so it was not cut off
     await person.focused(doc.name);
-    await person.command("docsync: Run with Agent");
-    await person.sees(".quick-input-title", "Run with Agent");
-    const [agent] = await Promise.all([rig.agent(), person.pick("relay")]);
+    const agent = await runWithRelay();
     await person.focused(doc.name);
     await person.saved();
     const update = (sessionUpdate, fields) => agent.write(JSON.stringify({ sessionUpdate, ...fields }) + "\n");

@@ -58,6 +58,14 @@ export async function run() {
   return agent;
 }
 
+/** Returns the agent that takes the Agent Client Protocol's messages, a line each. */
+export async function runWithRelay() {
+  await person.command("docsync: Run with Agent");
+  await person.sees(".quick-input-title", "Run with Agent");
+  const [agent] = await Promise.all([rig.agent(), person.pick("relay")]);
+  return agent;
+}
+
 /** Types, and sends one of the lines after each character. */
 export async function typeDuring(text, output, lines) {
   for (const character of text) {

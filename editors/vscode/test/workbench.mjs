@@ -99,7 +99,8 @@ export class Workbench {
     write(join(this.home, "data/User/settings.json"), JSON.stringify({ ...settings, "workbench.colorTheme": theme }));
 
     // The server's other built-in extensions take most of the start-up, and some go online. The page has its own.
-    const shipped = ["markdown-basics", "ini", "theme-defaults"].map((name) => join(codeServer, "share/code-server/lib/vscode/extensions", name));
+    const names = ["markdown-basics", "ini", "theme-defaults", ...(process.env.LONG ? ["markdown-language-features"] : [])];
+    const shipped = names.map((name) => join(codeServer, "share/code-server/lib/vscode/extensions", name));
     for (const folder of [...shipped, ...builtIn]) fs.cpSync(folder, join(this.home, "built-in", basename(folder)), { recursive: true });
     data.push("--builtin-extensions-dir", join(this.home, "built-in"));
 

@@ -175,7 +175,7 @@ describe("in VS Code", { skip: absent }, () => {
     await endsAs(doc, exchange(answered(numbered(200), "back\n")));
   });
 
-  it("streams past an open completion menu", async () => {
+  it("streams past an open completion menu", long, async () => {
     const doc = await ask("menu.md", { text: exchange("\n", "Zebrafish zebrawood") });
     const agent = await run();
     await doc.holds("### Re: why");
@@ -221,7 +221,7 @@ describe("in VS Code", { skip: absent }, () => {
   });
 
   for (const modified of [false, true]) {
-    it(`takes in a formatter's change to the file under ${modified ? "a modified" : "an unmodified"} buffer in mid-turn`, async () => {
+    it(`takes in a formatter's change to the file under ${modified ? "a modified" : "an unmodified"} buffer in mid-turn`, modified ? {} : long, async () => {
       const doc = await ask(`changed-${modified}.md`, { text: exchange("\n", "Notes\n\n* one\n* two") });
       const agent = await run();
       if (modified) {

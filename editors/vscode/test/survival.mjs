@@ -137,7 +137,7 @@ export function survivalTests() {
     await goesOn({ doc, answer }, `${sentence}\n\nTyped elsewhere.`);
   });
 
-  it("a rename in the Explorer in mid-answer, and goes on at once", async (t) => {
+  it("a rename in the Explorer in mid-answer, and goes on at once", long, async (t) => {
     const { doc, answer } = await typeInMidAnswer("before.md");
     answer.flow(t);
     await renameInExplorer(doc, "after");

@@ -12,7 +12,7 @@ export const anyId = (text) => text.replace(/boundary:[0-9a-f]{8}/, "boundary:ID
 
 export let rig, person;
 
-/** The options of a test that only `./check --long` runs. Most of them load the page a second time. */
+/** The options of a test that only `./check --long` runs. */
 export const long = { skip: !process.env.LONG && "only with --long" };
 
 /** Starts the window for a suite, and closes its tabs after each test. */

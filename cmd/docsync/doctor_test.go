@@ -133,6 +133,13 @@ func TestDoctorOnEditors(t *testing.T) {
 	p.must("", "install", "nvim")
 	p.wants("neovim", "ok", "v0.10.0")
 
+	p.script("emacs", "echo GNU Emacs 27.1")
+	p.wants("emacs", "note", "too old")
+	p.script("emacs", "echo GNU Emacs 28.2")
+	p.wants("emacs", "note", "docsync install emacs")
+	p.must("", "install", "emacs")
+	p.wants("emacs", "ok", "28.2")
+
 	p.script("hx", "echo helix 25.01.1")
 	p.wants("helix", "note", "too old")
 	p.script("hx", "echo helix 25.07.1")

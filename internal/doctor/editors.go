@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"docsync/internal/emacs"
 	"docsync/internal/helix"
 	"docsync/internal/neovim"
 	"docsync/internal/process"
@@ -16,6 +17,7 @@ func (v *visit) editors() {
 	before := len(v.checks)
 	v.neovim()
 	v.vscode()
+	v.emacs()
 	v.helix()
 	if len(v.checks) == before {
 		v.add("editors", Note, "To keep typing while an answer arrives, use an editor with a plugin: see docs/editors.md. In any other, save before a turn and reload after it.",
@@ -39,6 +41,25 @@ func (v *visit) neovim() {
 		v.add("neovim", Note, "Run `docsync install nvim`, unless a plugin manager loads it.", "%s; the plugin is not in its data folder", version)
 	default:
 		v.add("neovim", OK, "", "%s, with %s", version, plugin)
+	}
+}
+
+func (v *visit) emacs() {
+	program, found := v.find("emacs")
+	if !found {
+		return
+	}
+	plugin := emacs.Folder(v.env)
+	_, absent := os.Stat(plugin)
+	switch version, err := v.versionOf(program); {
+	case err != nil:
+		v.add("emacs", Note, "Install Emacs 28 or later.", "`emacs --version` fails: %v", err)
+	case older(version, "GNU Emacs %d.%d", 28, 1):
+		v.add("emacs", Note, "Install Emacs 28 or later.", "%s is too old for the package", version)
+	case absent != nil:
+		v.add("emacs", Note, "Run `docsync install emacs`, unless your init file loads it.", "%s; the package is not in its folder", version)
+	default:
+		v.add("emacs", OK, "", "%s, with %s", version, plugin)
 	}
 }
 

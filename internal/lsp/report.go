@@ -15,7 +15,7 @@ type mirror struct {
 	reported  string // the text with the number seq
 	seq       int
 	eol       string // the line end that the daemon was told, and commits
-	needsOpen bool // the daemon needs the whole buffer
+	needsOpen bool   // the daemon needs the whole buffer
 	role      string
 	lastPatch string // the last that landed since the buffer was loaded
 	owesSaved bool   // a save is still to be reported

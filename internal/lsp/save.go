@@ -14,6 +14,7 @@ import (
 
 	"docsync/internal/errcode"
 	"docsync/internal/live"
+	"docsync/internal/paths"
 	"docsync/ipc"
 	"docsync/patch"
 )
@@ -56,7 +57,7 @@ func readDisk(path string) (diskText, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // opening a named pipe would wait
 		return diskText{}, errors.New("it is not a regular file")
 	}
-	f, err := os.Open(path)
+	f, err := paths.OpenShared(path)
 	if err != nil {
 		return diskText{}, err
 	}

@@ -20,11 +20,12 @@ func (s *server) meant(document string) (*buffer, error) {
 	if b := s.buffer(uri.URI(document)); b != nil {
 		return b, nil
 	}
-	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(document, "~/") {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(document), "~/") {
 		document = filepath.Join(home, document[2:])
 	}
 	fitting := slices.DeleteFunc(s.all(), func(b *buffer) bool {
-		return b.path != document && !strings.HasSuffix(b.path, string(filepath.Separator)+document)
+		way, _ := filepath.Rel(document, b.path) // On Windows, this ignores case, in which the drives' letters differ.
+		return way != "." && !strings.HasSuffix(filepath.ToSlash(b.path), "/"+filepath.ToSlash(document))
 	})
 	if len(fitting) == 0 {
 		return nil, fmt.Errorf("%s is not an open Markdown file", document)

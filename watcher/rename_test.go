@@ -2,6 +2,7 @@ package watcher
 
 import (
 	"os"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -99,11 +100,14 @@ func TestInodeReuseIsNoRename(t *testing.T) {
 		tr := watch(t, aged(t, tree(t, "a.md")), o, patient)
 		old, err := os.Stat(tr.abs("a.md"))
 		must(t, err)
+		os.SameFile(old, old) // Windows reads the id only now.
 		tr.remove("a.md")
 		write(t, tr.root, "b.md", "first text of a.md\n")
 		must(t, os.Chtimes(tr.abs("b.md"), time.Time{}, old.ModTime()))
 		if now, _ := os.Stat(tr.abs("b.md")); !os.SameFile(old, now) {
 			t.Log("the inode was not reused this time")
+		} else if runtime.GOOS == "windows" {
+			t.Skip("Wine has handed out a file's id again, which NTFS does not")
 		}
 		tr.await("removed a.md", "changed b.md")
 	})

@@ -3,6 +3,7 @@ package watcher
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -35,4 +36,13 @@ func TestAnUnchangedGitignoreIsNotOpenedAgain(t *testing.T) {
 	must(t, err)
 	defer os.NewFile(uintptr(alone), ".gitignore").Close()
 	tr.expect() // A failed read would uncover the hidden file.
+}
+
+func TestALookWaitsUntilTheNextWriteMustChangeTheTimes(t *testing.T) {
+	t.Parallel()
+	info, err := stat(nil, filepath.Join(tree(t, "a.md"), "a.md"), false)
+	must(t, err)
+	if age := time.Since(time.Unix(0, info.ctime)); age < fineTick {
+		t.Errorf("the file was changed %v ago", age)
+	}
 }

@@ -101,6 +101,9 @@ func TestWriteThatKeepsSizeAndMtime(t *testing.T) {
 
 // Kernels that give each write a time of its own cannot show this on disk.
 func TestTwoWritesWithinOneTickOfTheClock(t *testing.T) {
+	if openingBlocksSaves {
+		t.Skip("no file is read here; the watcher waits for the next tick instead")
+	}
 	t.Parallel()
 	w := &Watcher{root: tree(t), in: newInbox(), pending: map[string]*change{}}
 	f := &folder{path: "."}

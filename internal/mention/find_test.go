@@ -2,6 +2,7 @@ package mention_test
 
 import (
 	"context"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -92,6 +93,9 @@ func TestWhatAPromptMentions(t *testing.T) {
 		"[x](https://x.org/a.go) [y](//x.org) [z](#top) [e]()":     "",
 		"![x](data:image/png;base64,AAAA) [m](mailto:me@a.go)":     "",
 	} {
+		if runtime.GOOS == "windows" && want == "odd., c:1" {
+			continue // No file can have these names there.
+		}
 		if files, warned := p.ask(prompt); targets(files) != want || warned != "" {
 			t.Errorf("%q sends %q, not %q\n%s", prompt, targets(files), want, warned)
 		}

@@ -1,4 +1,4 @@
-.PHONY: build install demo test test-kills test-race test-editors test-agents test-agents-main test-install test-peer test-windows soak fuzz lint bench dist vsix
+.PHONY: build install demo test test-kills test-race test-race-main test-editors test-agents test-agents-main test-install test-peer test-windows soak fuzz lint bench dist vsix
 
 build:
 	CGO_ENABLED=0 go build -o bin/docsync ./cmd/docsync
@@ -10,8 +10,10 @@ demo: build
 	go build -o bin/full-content ./examples/full-content
 	PATH="$(CURDIR)/bin:$$PATH" examples/demo.sh
 
+PACKAGES = ./...
+
 test:
-	go test -short $(TESTFLAGS) ./...
+	go test -short $(TESTFLAGS) $(PACKAGES)
 
 test-kills:
 	go test -run TestAKillAtEachDurableStep ./cmd/docsync
@@ -20,8 +22,14 @@ test-kills:
 test-race:
 	GORACE=atexit_sleep_ms=0 CGO_ENABLED=1 $(MAKE) test TESTFLAGS="-race -timeout 20m"
 
+# The packages whose tests run many goroutines of the program in their own process.
+test-race-main:
+	$(MAKE) test-race PACKAGES="./ipc ./watcher $(addprefix ./internal/,autorun daemon document engine live lsp outbox request runner tracker)"
+
 test-editors:
 	editors/nvim/check
+	editors/helix/check
+	editors/emacs/check
 	editors/vscode/check
 
 test-agents:

@@ -39,3 +39,17 @@ func onlyAnAnswerThatIsChosenGrantsARequest(p *project) {
 	agent.finish("Done.\n")
 	p.committed("Done.")
 }
+
+func aRequestIsAnnouncedAmongManyWindows(p *project) {
+	p.begin()
+	agent := p.run()
+	p.keys(ctrlX + "2" + ctrlX + "2" + ctrlX + "+")
+	agent.request("crowded", "make clean")
+	p.sees("Read it and answer with C-c . a")
+	p.keys(prefix + "a")
+	p.sees("make clean")
+	p.keys("r" + enter)
+	agent.finish("Done.\n")
+	p.committed("Done.")
+	p.until("(= 3 (count-windows))")
+}

@@ -17,6 +17,7 @@ func TestStreaming(t *testing.T) {
 	p.play("unseen-edits", editsThatRunNoHooksAreReported)
 	p.play("mode-line", theModeLineShowsTheAgentsWordsAsText)
 	p.play("review", undoInAReviewIsAboutTheTurnThatItShows)
+	p.play("crowded", aRequestIsAnnouncedAmongManyWindows)
 	p.play("approval", onlyAnAnswerThatIsChosenGrantsARequest)
 }
 

@@ -64,10 +64,13 @@ A new one gets the major mode MODE, by default `special-mode'."
       (with-current-buffer (docsync-show-fill docsync-show--board (string-join parts "\n"))
         (setq mode-line-format nil
               word-wrap t)
-        (when-let* ((window (display-buffer-in-side-window
+        ;; The new window starts with half of the frame, which the others may not have to spare.
+        (if-let* ((window (let ((window-min-height 1))
+                            (display-buffer-in-side-window
                              (current-buffer)
-                             '((side . bottom) (window-parameters (no-other-window . t))))))
-          (fit-window-to-buffer window 10 1))))))
+                             '((side . bottom) (window-parameters (no-other-window . t)))))))
+            (fit-window-to-buffer window 10 1)
+          (message "%s" (buffer-string)))))))
 
 (defun docsync-show-requests (text)
   "Announce the requests that wait with TEXT, or with nil that there is none."

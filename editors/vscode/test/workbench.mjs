@@ -132,8 +132,11 @@ export class Workbench {
     this.page.on("dialog", leave);
     await this.page.goto(new URL("/healthz", url).href);
     this.page.off("dialog", leave);
-    await meanwhile();
-    await this.load(url);
+    try {
+      await meanwhile();
+    } finally {
+      await this.load(url); // the later tests need the window
+    }
   }
 
   /** Ends the page's process, so that it says no goodbye, and opens a new page. */

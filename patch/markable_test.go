@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -50,6 +51,9 @@ func TestWhichLinesGetAMark(t *testing.T) {
 
 // The examples are those of the CommonMark specification, which goldmark's module ships.
 func TestAMarkChangesNoExampleOfCommonMark(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil && runtime.GOOS == "windows" {
+		t.Skip("under Wine there is no go command to find the examples")
+	}
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/yuin/goldmark/v2").Output()
 	if err != nil {
 		t.Fatal(err)

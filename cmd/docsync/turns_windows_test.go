@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -19,7 +20,7 @@ func init() {
 	}
 	prompt, err := io.ReadAll(os.Stdin)
 	if names := os.Args[2:]; err == nil && len(names) == 2 {
-		err = os.Rename(names[0], names[1])
+		err = errors.Join(os.Rename(names[0], "aside"), os.Rename("aside", names[1])) // Wine ignores a rename that changes only case.
 	}
 	if err == nil {
 		err = os.WriteFile("prompt.txt", prompt, 0o600)

@@ -36,6 +36,7 @@ func currentFolder(pid int) string {
 		path [1024]byte
 		_    [1176]byte
 	}
+	//nolint:staticcheck // x/sys has no wrapper for this call
 	_, _, errno := unix.Syscall6(unix.SYS_PROC_INFO, callPidInfo, uintptr(pid), vnodePathInfo, 0, uintptr(unsafe.Pointer(&info)), unsafe.Sizeof(info))
 	if errno != 0 {
 		return ""

@@ -24,6 +24,7 @@ func TestScenarios(t *testing.T) {
 			place.Run(t, "docsync", "install", "emacs")
 			return driver{startEditor(t, place.Home, place.Repo, place.Env), place.Repo}
 		},
+		MishapsInCRLF: true,
 	}.Run(t)
 }
 

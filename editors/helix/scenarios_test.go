@@ -62,6 +62,7 @@ func TestScenarios(t *testing.T) {
 		Editor: "Helix",
 		Lacks: []scenarios.Ability{scenarios.OneUndo, scenarios.Following, scenarios.Drawing, scenarios.Folding, scenarios.TurnKeys,
 			scenarios.ClosingMenus, scenarios.OtherFiles, scenarios.Reviewing, scenarios.Managing},
+		MishapsInCRLF: true,
 	}.Run(t)
 
 	// These are about Helix alone, and go on in the same editor.

@@ -31,6 +31,7 @@ func TestScenarios(t *testing.T) {
 				end`)
 			return driver{e}
 		},
+		MishapsInCRLF: true,
 	}.Run(t)
 }
 

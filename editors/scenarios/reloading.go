@@ -12,7 +12,7 @@ var reloading = []scenario{
 
 // savesUnasked types after "Below." and saves with one key, which any question about the file would stop.
 // It takes the body as it is, and returns it as it then is.
-func (s *scene) savesUnasked(body, eol string) string {
+func (s *scene) savesUnasked(body string) string {
 	s.t.Helper()
 	s.becomes(body)
 	s.goTo("Below.")
@@ -22,7 +22,7 @@ func (s *scene) savesUnasked(body, eol string) string {
 	body = body[:end] + "?" + body[end:]
 	s.becomes(body)
 	s.press(Save)
-	s.fileBecomes(s.path, strings.ReplaceAll(s.front+body, "\n", eol))
+	s.fileBecomes(s.path, s.saved(body))
 	return body
 }
 
@@ -42,8 +42,8 @@ func anAnswerOutlivesAReload(s *scene) {
 	s.goTo("Above.")
 	s.write(" 😀\n日本")
 	agent.finish(lines(151, 200))
-	need(s.t, compare("the commit", s.committed(line(200)), s.front+answered(lines(1, 200), "")))
-	s.savesUnasked(strings.Replace(answered(lines(1, 200), ""), "Above.", "Above. 😀\n日本", 1), "\n")
+	need(s.t, compare("the commit", s.committed(line(200)), s.saved(answered(lines(1, 200), ""))))
+	s.savesUnasked(strings.Replace(answered(lines(1, 200), ""), "Above.", "Above. 😀\n日本", 1))
 }
 
 func anotherProgramsChangeReachesTheBuffer(s *scene) {
@@ -59,5 +59,5 @@ func anotherProgramsChangeReachesTheBuffer(s *scene) {
 	write(s.t, s.path, s.front+body)
 	body = strings.Replace(body, "Below.", "Below. 字", 1)
 	s.fileBecomes(s.path, s.front+body)
-	s.savesUnasked(body, "\n")
+	s.savesUnasked(body)
 }

@@ -26,12 +26,24 @@ type scene struct {
 	editor Driver
 	path   string // the document
 	front  string // its frontmatter
+	eol    string // its line end in the file
 }
 
 func newScene(t *testing.T, place *Place, editor Driver, name string) *scene {
 	front := "---\nagent_doc_session: " + uuid.NewString() + "\nagent_doc_format: template\n---\n\n"
-	return &scene{t: t, place: place, editor: editor, path: filepath.Join(place.Repo, name), front: front}
+	return &scene{t: t, place: place, editor: editor, path: filepath.Join(place.Repo, name), front: front, eol: "\n"}
 }
+
+// inCRLF has a scenario played on a file with "\r\n".
+func inCRLF(play func(*scene)) func(*scene) {
+	return func(s *scene) {
+		s.eol = "\r\n"
+		play(s)
+	}
+}
+
+// saved returns the file that has a body.
+func (s *scene) saved(body string) string { return strings.ReplaceAll(s.front+body, "\n", s.eol) }
 
 // end leaves the editor and the daemon as the next scenario expects them.
 func (s *scene) end() {
@@ -90,7 +102,7 @@ func (s *scene) put(name, text string) string {
 // begin opens a committed document with a body, and waits until the daemon has its buffer.
 func (s *scene) begin(body string) {
 	s.t.Helper()
-	s.put(filepath.Base(s.path), s.front+body)
+	s.put(filepath.Base(s.path), s.saved(body))
 	s.open(s.path)
 	s.attached()
 }

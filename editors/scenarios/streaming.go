@@ -13,11 +13,18 @@ import (
 // streaming is about an answer that arrives while the person types.
 var streaming = []scenario{
 	{"one-key", oneKeyGivesACommittedAnswer},
-	{"typing-lf", func(s *scene) { typingSurvivesAStream(s, "\n") }},
-	{"typing-crlf", func(s *scene) { typingSurvivesAStream(s, "\r\n") }},
+	{"typing-lf", typingSurvivesAStream},
+	{"typing-crlf", inCRLF(typingSurvivesAStream)},
 	{"daemon-killed", eachLineLandsOnceThoughTheDaemonIsKilled},
 	{"hidden", aHiddenDocumentGetsItsAnswer},
 	{"one-undo", oneUndoTakesTheAnswerOut},
+}
+
+// mishapsInCRLF are played only for a [Suite] that asks for them.
+var mishapsInCRLF = []scenario{
+	{"daemon-killed-crlf", inCRLF(eachLineLandsOnceThoughTheDaemonIsKilled)},
+	{"hidden-crlf", inCRLF(aHiddenDocumentGetsItsAnswer)},
+	{"reload-crlf", inCRLF(anAnswerOutlivesAReload)},
 }
 
 func oneKeyGivesACommittedAnswer(s *scene) {
@@ -69,18 +76,15 @@ func typeDuring(s *scene, say func(string), midway func()) string {
 	).Replace(answered(lines(1, 200), "at "+typed))
 }
 
-func typingSurvivesAStream(s *scene, eol string) {
-	saved := func(body string) string { return strings.ReplaceAll(s.front+body, "\n", eol) }
-	s.put(filepath.Base(s.path), saved(asked))
-	s.open(s.path)
-	s.attached()
+func typingSurvivesAStream(s *scene) {
+	s.begin(asked)
 	need(s.t, s.editor.GoTo(s.lineOf("Why?")+1))
 	s.do(Run)
 	agent := s.agent()
 	want := typeDuring(s, agent.say, func() {})
 	agent.finish("")
-	need(s.t, compare("the commit", s.committed(line(200)), saved(answered(lines(1, 200), ""))))
-	want = s.savesUnasked(want, eol)
+	need(s.t, compare("the commit", s.committed(line(200)), s.saved(answered(lines(1, 200), ""))))
+	want = s.savesUnasked(want)
 
 	repeatUntil := func(key Key, body string) {
 		s.until(func() error {
@@ -119,12 +123,12 @@ func eachLineLandsOnceThoughTheDaemonIsKilled(s *scene) {
 	if err := respond.Wait(); err != nil {
 		s.t.Fatalf("respond: %v\n%s", err, output)
 	}
-	need(s.t, compare("the commit", s.committed(line(200)), s.front+answered(lines(1, 200), "")))
-	s.savesUnasked(want, "\n")
+	need(s.t, compare("the commit", s.committed(line(200)), s.saved(answered(lines(1, 200), ""))))
+	s.savesUnasked(want)
 }
 
 func aHiddenDocumentGetsItsAnswer(s *scene) {
-	other := s.put("hidden.txt", "\n")
+	other := s.put(strings.TrimSuffix(filepath.Base(s.path), ".md")+".txt", "\n")
 	s.begin(asked)
 	agent := s.run()
 	agent.say(heading + lines(1, 1))
@@ -142,7 +146,7 @@ func aHiddenDocumentGetsItsAnswer(s *scene) {
 	s.open(s.path)
 	s.committed(line(10))
 	s.write("!")
-	s.savesUnasked(strings.Replace(answered(lines(1, 10), ""), "Below.", "Below. mine!", 1), "\n")
+	s.savesUnasked(strings.Replace(answered(lines(1, 10), ""), "Below.", "Below. mine!", 1))
 }
 
 func oneUndoTakesTheAnswerOut(s *scene) {

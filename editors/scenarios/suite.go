@@ -23,6 +23,8 @@ type Suite struct {
 	// Lacks is what the editor does not let its plugin do. Editor then names its column in docs/editors.md, which must say the same.
 	Lacks  []Ability
 	Editor string
+	// MishapsInCRLF has the killed daemon, the hidden buffer and the reload played on files with "\r\n" too.
+	MishapsInCRLF bool
 }
 
 // Run runs each scenario as a subtest. None relies on an earlier one, so -run can pick any.
@@ -32,7 +34,11 @@ func (suite Suite) Run(t *testing.T) {
 	}
 	place := newPlace(t, suite.Program, suite.Env)
 	driver := suite.Start(t, place)
-	for _, scenario := range slices.Concat(streaming, reloading, commanding, typing, reading, approving, starting, pointing, queueing, changing, lasting) {
+	played := slices.Concat(streaming, reloading, commanding, typing, reading, approving, starting, pointing, queueing, changing, lasting)
+	if suite.MishapsInCRLF {
+		played = append(played, mishapsInCRLF...)
+	}
+	for _, scenario := range played {
 		if suite.leavesOut(scenario.name) {
 			continue
 		}

@@ -66,4 +66,6 @@ type EditorRequest struct {
 	Path string `json:"path"` // the document, as the editor spelled it
 	// Force, in editor/save, says that the file changed under the buffer and the buffer now holds that change.
 	Force bool `json:"force,omitempty"`
+	// Shared, in editor/save, says that another editor has the file open too.
+	Shared bool `json:"shared,omitempty"`
 }

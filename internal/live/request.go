@@ -96,7 +96,7 @@ func (f *File) askToSave(e *editor) <-chan struct{} {
 	}
 	e.saving = make(chan struct{})
 	peer := e.peer
-	request := ipc.EditorRequest{Path: e.path, Force: e.mustOverwrite}
+	request := ipc.EditorRequest{Path: e.path, Force: e.mustOverwrite, Shared: len(f.editors) > 1}
 	before := beforeSave{lastPatch: e.lastPatch, fileHash: f.disk.hash()}
 	f.inBackground("editor/save", func() {
 		defer f.endSave(e)

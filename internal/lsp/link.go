@@ -117,10 +117,6 @@ func (b *buffer) connect() {
 
 // hear takes the lock, for a message from the daemon.
 func (b *buffer) hear(ctx context.Context, conn *ipc.Conn, method string, raw json.RawMessage) (any, error) {
-	var p struct {
-		ipc.EditorPatch
-		Force bool `json:"force"`
-	}
 	b.mu.Lock()
 	defer b.unlock()
 	if conn != b.conn {
@@ -139,18 +135,21 @@ func (b *buffer) hear(ctx context.Context, conn *ipc.Conn, method string, raw js
 	case "editor/reopen":
 		b.needsOpen = true
 		return nil, nil
-	}
-	if err := json.Unmarshal(raw, &p); err != nil {
-		return nil, err
-	}
-	switch method {
 	case "editor/patch":
-		b.takePatch(p.EditorPatch)
+		var p ipc.EditorPatch
+		if err := json.Unmarshal(raw, &p); err != nil {
+			return nil, err
+		}
+		b.takePatch(p)
 		return nil, nil
 	case "editor/flush":
 		return nil, b.flush(ctx)
 	case "editor/save":
-		return nil, b.save(ctx, p.Force)
+		var request ipc.EditorRequest
+		if err := json.Unmarshal(raw, &request); err != nil {
+			return nil, err
+		}
+		return nil, b.save(ctx, request)
 	case "editor/reload":
 		return nil, b.awaitReload(ctx)
 	}

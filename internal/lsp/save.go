@@ -175,8 +175,8 @@ func (b *buffer) awaitReload(ctx context.Context) error {
 	return nil
 }
 
-// save writes the buffer to its file. force says that the buffer holds what another program wrote there.
-func (b *buffer) save(ctx context.Context, force bool) error {
+// save writes the buffer to its file.
+func (b *buffer) save(ctx context.Context, request ipc.EditorRequest) error {
 	if err := b.flush(ctx); err != nil {
 		return err
 	}
@@ -187,7 +187,7 @@ func (b *buffer) save(ctx context.Context, force bool) error {
 		b.saveErr = ipc.Errorf(errcode.Failed, "Save it yourself this once.", "the buffer had unsaved changes before docsync saw it, so docsync does not save it")
 		return b.saveErr
 	}
-	err := b.write(force)
+	err := b.write(request)
 	if errors.Is(err, errFileChanged) {
 		return err // the daemon merges the change, or says why it cannot
 	}
@@ -196,33 +196,42 @@ func (b *buffer) save(ctx context.Context, force bool) error {
 		return b.saveErr
 	}
 	b.noteSaved(b.disk.text)
-	b.notify("editor/saved", ipc.Buffer{Backdated: true})
+	b.notify("editor/saved", ipc.Buffer{Backdated: !request.Shared})
 	return nil
 }
 
 var errFileChanged = errors.New("another program has changed the file")
 
 // write gives the file the time that the editor knows. With a later one, the editor would refuse the person's next save.
+// A shared file gets the present time, since the other editor would otherwise save its older text over this one unasked.
 //
 // RACE: with force, what another program has written since the daemon read the file is overwritten.
-func (b *buffer) write(force bool) error {
+func (b *buffer) write(request ipc.EditorRequest) error {
 	path := b.tree.Path(b.name) // which has no symlinks
+	modified := b.editorTime
+	if request.Shared {
+		modified = time.Time{} // which leaves a new file its own
+	}
 	disk, err := readDisk(path)
 	if errors.Is(err, os.ErrNotExist) {
-		return b.writeMissing(path)
+		return b.writeMissing(path, modified)
 	}
 	if err != nil {
 		return err
 	}
 	isKnownText := sameLines(disk.text, b.saved) || sameLines(disk.text, b.text)
-	if !isKnownText && !force {
+	if !isKnownText && !request.Force {
 		return errFileChanged
 	}
 	if disk.info.Mode()&0o200 == 0 { // replacing a file needs no permission to write it
 		return errors.New(filepath.Base(path) + " is read-only")
 	}
 	text := b.server.profile.forFile(b.text, disk.text)
-	replaced, err := live.ReplaceBackdated(path, uuid.NewString(), disk.data, disk.encoding.Encode(text), b.editorTime)
+	if request.Shared && text == disk.text { // a new time would only alarm the editor that wrote it
+		b.disk = disk
+		return nil
+	}
+	replaced, err := live.ReplaceBackdated(path, uuid.NewString(), disk.data, disk.encoding.Encode(text), modified)
 	if err == nil && !replaced {
 		return errFileChanged
 	}
@@ -230,11 +239,11 @@ func (b *buffer) write(force bool) error {
 	return err
 }
 
-func (b *buffer) writeMissing(path string) error {
+func (b *buffer) writeMissing(path string, modified time.Time) error {
 	text := b.server.profile.forFile(b.text, b.saved)
 	if err := live.Create(path, uuid.NewString(), []byte(text), 0o666); err != nil {
 		return err
 	}
 	b.disk = diskText{text: text}
-	return os.Chtimes(path, time.Time{}, b.editorTime)
+	return os.Chtimes(path, time.Time{}, modified)
 }

@@ -194,6 +194,24 @@ func TestAnotherProgramsChangeLeavesTheTimeThatTheEditorKnows(t *testing.T) {
 	e.WantCount(e.file(), "From outside.", 1)
 }
 
+func TestASaveIsNotHiddenFromASecondEditor(t *testing.T) {
+	t.Parallel()
+	r := rig.WithAgent(t, "command", "echo Because.")
+	loaded := time.Now().Add(-time.Hour).Truncate(time.Second)
+	r.Check(os.Chtimes(r.Path("doc.md"), loaded, loaded))
+	e := startEditor(t, r, "helix", "")
+	e.AwaitStatus("editor", "true")
+	second := startEditor(t, r, "helix", "")
+	second.AwaitText(second.noted, "another editor has this document")
+	e.do(runCommand)
+	e.answered()
+	info, err := os.Stat(r.Path("doc.md"))
+	r.Check(err)
+	if !info.ModTime().After(loaded) {
+		t.Errorf("the file's time is %v, so the second editor would save over the answer unasked", info.ModTime())
+	}
+}
+
 func TestASaveOverwritesNoOtherProgramsChange(t *testing.T) {
 	t.Parallel()
 	r := rig.WithAgent(t, "command", "")
@@ -201,7 +219,7 @@ func TestASaveOverwritesNoOtherProgramsChange(t *testing.T) {
 	b.tree.Root, b.name = r.Dir, "doc.md"
 	b.text += "Typed.\n"
 	r.Replace("Idle.", "From outside.")
-	if b.write(false) == nil || !strings.Contains(r.Read("doc.md"), "From outside.") {
+	if b.write(ipc.EditorRequest{}) == nil || !strings.Contains(r.Read("doc.md"), "From outside.") {
 		t.Errorf("the change is gone:\n%s", r.Read("doc.md"))
 	}
 }

@@ -68,4 +68,6 @@ type EditorRequest struct {
 	Force bool `json:"force,omitempty"`
 	// Shared, in editor/save, says that another editor has the file open too.
 	Shared bool `json:"shared,omitempty"`
+	// Over, with Force, is the hash of the file whose change the buffer holds. It is "" if the file has changed again.
+	Over string `json:"over,omitempty"`
 }

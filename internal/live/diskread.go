@@ -32,10 +32,15 @@ type diskText struct {
 
 func (d *diskText) hash() string {
 	if d.cachedHash == "" {
-		sum := sha256.Sum256(d.data)
-		d.cachedHash = hex.EncodeToString(sum[:16])
+		d.cachedHash = Hash(d.data)
 	}
 	return d.cachedHash
+}
+
+// Hash names a file's bytes, as "editor/save" does.
+func Hash(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:16])
 }
 
 // matchesDisk reports whether a text, which may be nil, has the lines that the file had when it was last read.

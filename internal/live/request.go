@@ -97,6 +97,9 @@ func (f *File) askToSave(e *editor) <-chan struct{} {
 	e.saving = make(chan struct{})
 	peer := e.peer
 	request := ipc.EditorRequest{Path: e.path, Force: e.mustOverwrite, Shared: len(f.editors) > 1}
+	if request.Force && f.matchesDisk(e.base) {
+		request.Over = f.disk.hash()
+	}
 	before := beforeSave{lastPatch: e.lastPatch, fileHash: f.disk.hash()}
 	f.inBackground("editor/save", func() {
 		defer f.endSave(e)

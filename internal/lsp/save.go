@@ -204,8 +204,6 @@ var errFileChanged = errors.New("another program has changed the file")
 
 // write gives the file the time that the editor knows. With a later one, the editor would refuse the person's next save.
 // A shared file gets the present time, since the other editor would otherwise save its older text over this one unasked.
-//
-// RACE: with force, what another program has written since the daemon read the file is overwritten.
 func (b *buffer) write(request ipc.EditorRequest) error {
 	path := b.tree.Path(b.name) // which has no symlinks
 	modified := b.editorTime
@@ -220,7 +218,8 @@ func (b *buffer) write(request ipc.EditorRequest) error {
 		return err
 	}
 	isKnownText := sameLines(disk.text, b.saved) || sameLines(disk.text, b.text)
-	if !isKnownText && !request.Force {
+	isMerged := request.Over == live.Hash(disk.data) // Force alone would also overwrite what was written since
+	if !isKnownText && !isMerged {
 		return errFileChanged
 	}
 	if disk.info.Mode()&0o200 == 0 { // replacing a file needs no permission to write it

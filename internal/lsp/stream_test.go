@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 	"go.lsp.dev/uri"
 
+	"docsync/internal/live"
 	"docsync/internal/testing/rig"
 	"docsync/ipc"
 )
@@ -194,6 +195,15 @@ func TestAnotherProgramsChangeLeavesTheTimeThatTheEditorKnows(t *testing.T) {
 	e.WantCount(e.file(), "From outside.", 1)
 }
 
+func TestAnotherProgramsChangeIsSavedWithTheTyping(t *testing.T) {
+	e := attached(t, "helix")
+	e.replace("Why?", "Why not?")
+	e.mirrored()
+	e.Replace("Idle.", "From outside.")
+	e.AwaitText(e.file, "Why not?")
+	e.WantCount(e.file(), "From outside.", 1)
+}
+
 func TestASaveIsNotHiddenFromASecondEditor(t *testing.T) {
 	t.Parallel()
 	r := rig.WithAgent(t, "command", "echo Because.")
@@ -218,9 +228,13 @@ func TestASaveOverwritesNoOtherProgramsChange(t *testing.T) {
 	b := newBuffer(&server{ctx: t.Context(), profile: profile{streams: true}}, protocol.TextDocumentItem{URI: uri.File(r.Path("doc.md")), Text: r.Read("doc.md")})
 	b.tree.Root, b.name = r.Dir, "doc.md"
 	b.text += "Typed.\n"
-	r.Replace("Idle.", "From outside.")
-	if b.write(ipc.EditorRequest{}) == nil || !strings.Contains(r.Read("doc.md"), "From outside.") {
-		t.Errorf("the change is gone:\n%s", r.Read("doc.md"))
+	r.Replace("Idle.", "Merged.")
+	merged := live.Hash([]byte(r.Read("doc.md")))
+	r.Replace("Merged.", "From outside.")
+	for _, request := range []ipc.EditorRequest{{}, {Force: true}, {Force: true, Over: merged}} {
+		if b.write(request) == nil || !strings.Contains(r.Read("doc.md"), "From outside.") {
+			t.Fatalf("after %+v the change is gone:\n%s", request, r.Read("doc.md"))
+		}
 	}
 }
 

@@ -1,4 +1,4 @@
-.PHONY: build install demo test test-kills test-race test-race-main test-editors test-agents test-agents-main test-install test-peer test-windows soak fuzz lint bench dist vsix
+.PHONY: build install demo test test-kills test-race test-race-main test-editors test-agents test-agents-main test-install test-peer test-windows soak fuzz lint lint-others bench dist vsix
 
 build:
 	CGO_ENABLED=0 go build -o bin/docsync ./cmd/docsync
@@ -64,7 +64,12 @@ TAGS = agents,editors,install,peer
 
 lint:
 	go vet -tags $(TAGS) ./...
-	golangci-lint run --build-tags $(TAGS) ./...
+	golangci-lint run --build-tags $(TAGS) $(LINTFLAGS) ./...
+
+# On Windows, helpers that only the Unix tests call would count as unused.
+lint-others:
+	GOOS=darwin $(MAKE) lint
+	GOOS=windows $(MAKE) lint LINTFLAGS="--disable unused"
 
 bench:
 	go run ./bench

@@ -33,7 +33,7 @@ func (c *comparison) compare(ctx context.Context) (files, folders []change, err 
 	}
 	tree := c.keeper.workTree()
 	c.leftOut, c.kept = pathSet{}, contents{}
-	for _, set := range []pathSet{c.survey.LeftOut, c.walked.Closed, c.status.leftOut} {
+	for _, set := range []pathSet{c.survey.LeftOut, c.walked.Closed, c.status.leftOut, c.status.editorsOwn} {
 		maps.Copy(c.leftOut, set)
 	}
 	maps.Copy(c.kept, c.survey.Contents)

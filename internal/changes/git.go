@@ -3,6 +3,7 @@ package changes
 import (
 	"context"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -54,7 +55,12 @@ type status struct {
 	differing map[string]string
 	// leftOut is what git ignores, and the repositories inside this one.
 	leftOut pathSet
+	// editorsOwn are the untracked files among differing that an editor keeps for itself.
+	editorsOwn pathSet
 }
+
+// editorsOwnName matches Emacs's locks and auto-save files, backups, and the swap files of Vim, nano and Kate.
+var editorsOwnName = regexp.MustCompile(`(?s)^(\.#.+|#.+#|.+~|(\..+)?\.sw[a-p]|\..+\.kate-swp)$`)
 
 func (g git) status(ctx context.Context) (status, error) {
 	out, err := g.Run(ctx, nil, "status", "--porcelain=v2", "-z", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--no-renames")
@@ -65,7 +71,7 @@ func (g git) status(ctx context.Context) (status, error) {
 }
 
 func parseStatus(out string) status {
-	s := status{differing: map[string]string{}, leftOut: pathSet{}}
+	s := status{differing: map[string]string{}, leftOut: pathSet{}, editorsOwn: pathSet{}}
 	for entry := range strings.SplitSeq(out, "\x00") {
 		kind, rest, _ := strings.Cut(entry, " ")
 		switch {
@@ -73,6 +79,9 @@ func parseStatus(out string) status {
 			s.leftOut[rest] = true
 		case kind == "?":
 			s.differing[rest] = ""
+			if editorsOwnName.MatchString(path.Base(rest)) {
+				s.editorsOwn[rest] = true
+			}
 		case kind == "1":
 			const states, modeOnDisk, name = 0, 4, 7
 			fields := strings.SplitN(rest, " ", name+1)

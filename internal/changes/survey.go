@@ -27,7 +27,7 @@ type survey struct {
 	Contents contents
 	// Unwatched are the files that git would report no change in. One that is not among Files was missing.
 	Unwatched []string
-	// LeftOut is what git ignored, other repositories, conversations, and what could not be looked at.
+	// LeftOut is what git ignored, other repositories, conversations, editors' own files, and what could not be looked at.
 	LeftOut pathSet
 	// Tracked counts the index's files.
 	Tracked int
@@ -57,7 +57,7 @@ func (k *Keeper) takeSurvey(ctx context.Context, env []string, index string) (su
 	s.LeftOut = now.leftOut
 	var names []string
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(now.differing)), k.workTree().existing(s.Unwatched)) {
-		if k.isDocsyncs(name) {
+		if now.editorsOwn[name] || k.isDocsyncs(name) {
 			s.LeftOut[name] = true
 		} else {
 			names = append(names, name)

@@ -151,6 +151,24 @@ func TestWhatIsLeftOut(t *testing.T) {
 	s.wantPicture(".", want)
 }
 
+func TestEditorsOwnFilesAreLeftOutUnlessTheyAreTracked(t *testing.T) {
+	t.Parallel()
+	s := newShop(t, `mkdir d; echo 1 | tee a d/b >tracked~; commit; echo 1 | tee '#a#' '#saved#' .a.swp >a~`)
+	s.begin()
+	s.agentEdits("a", "1", "2")
+	s.sh(`rm '#saved#'; ln -s me@host.1 .#a; chmod 600 a~
+		for n in '#a#' .a.swp .swp 'd/#b#' d/b~ d/b.~1~ d/.b.swo d/.b.kate-swp; do echo 2 >>$n; done`)
+	s.end()
+	s.wantListed("changed a by agent")
+	want := s.picture(".")
+	want["a"] = "-rw-r--r-- 1\n"
+	s.Check(s.undo(changes.Request{}))
+	s.wantPicture(".", want)
+
+	s.take(`mkdir e~; for n in '#a' .a.swift a.swf e~/a tracked~; do echo 2 >>$n; done`)
+	s.wantListed("added #a by unknown; added .a.swift by unknown; added a.swf by unknown; added e~/a by unknown; changed tracked~ by unknown")
+}
+
 func TestAFileWhoseBytesAreNotKnownIsNotUndone(t *testing.T) {
 	const large = "head -c 8388609 /dev/zero"
 	for name, c := range map[string]struct{ before, turn string }{

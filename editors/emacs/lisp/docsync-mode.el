@@ -87,7 +87,7 @@ you type.  With the mode off, docsync writes to the file instead.
   (docsync-status-add-to-mode-line)
   (add-to-invisibility-spec '(docsync-fold . t))
   (setq word-wrap t)
-  ;; A lock file would count among a turn's changes, and the daemon knows who has the document.
+  ;; The daemon knows who has the document, and a question about a lock would take a key.
   (setq-local create-lockfiles nil))
 
 (defun docsync-mode--allow-typing (ask file)

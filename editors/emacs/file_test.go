@@ -14,6 +14,7 @@ func TestFiles(t *testing.T) {
 	p.play("no-question", typingOverAChangedFileAsksNothing)
 	p.play("conflict", aChangeToTheSameLineIsNotOverwritten)
 	p.play("odd-file", aFileKeepsItsMarkItsLineEndsAndItsEnd)
+	p.play("latin-1", aRefusedEncodingIsNamed)
 	p.play("revert", aConversationOutlivesARevertAndANewMajorMode)
 	p.play("other-name", aBufferThatIsWrittenElsewhereLeavesItsDocument)
 	p.play("killed-buffer", aKilledBufferLeavesTheFileToTheDaemon)
@@ -69,6 +70,18 @@ func aFileKeepsItsMarkItsLineEndsAndItsEnd(p *project) {
 		p.t.Fatalf("the file has %q, and the buffer %q", p.file(), want)
 	}
 	p.want(`(directory-files "." nil "odd-file")`, "(odd-file.md)") // no backup and no lock
+}
+
+func aRefusedEncodingIsNamed(p *project) {
+	p.Write(p.name, p.front()+"Caf\xe9 cr\xe8me.\n"+body)
+	p.Git("add", p.name)
+	p.Git("commit", "-qm", "Add "+p.name)
+	need(p.t, p.Open(p.Path(p.name)))
+	p.sees("Save the file as UTF-8.")
+	p.keys(ctrlX + enter + "futf-8" + enter + save)
+	p.run().finish("Because.\n")
+	p.committed("Because.")
+	p.WantOnce(p.file(), "Café crème.")
 }
 
 func aConversationOutlivesARevertAndANewMajorMode(p *project) {

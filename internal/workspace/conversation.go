@@ -16,14 +16,23 @@ func Session(doc *patch.Document) (string, bool) {
 }
 
 // Session is [Session] for a document's file, of which it reads only the start.
+// A conversation in an encoding that is refused has its session all the same, so that the person hears of the refusal.
 func (t Tree) Session(name string) (string, bool) {
 	start := readStart(t.Path(name))
-	for cut := 0; cut < min(4, len(start)); cut++ { // the limit may have split a character
-		if text, _, err := patch.Decode(start[:len(start)-cut]); err == nil && strings.HasPrefix(text, "---") {
-			return Session(patch.Parse(text))
-		}
+	if text := readable(start); strings.HasPrefix(text, "---") {
+		return Session(patch.Parse(text))
 	}
 	return "", false
+}
+
+// readable returns the text of a file's start, or what can be made out of one that cannot be decoded.
+func readable(start []byte) string {
+	for cut := 0; cut < min(4, len(start)); cut++ { // the limit may have split a character
+		if text, _, err := patch.Decode(start[:len(start)-cut]); err == nil {
+			return text
+		}
+	}
+	return strings.NewReplacer("\ufeff", "", "\x00", "", "\r\n", "\n", "\r", "\n").Replace(strings.ToValidUTF8(string(start), ""))
 }
 
 // readStart returns nothing for what is not a readable file, which has no session.

@@ -15,6 +15,7 @@ func TestFiles(t *testing.T) {
 	p.play("conflict", aChangeToTheSameLineIsNotOverwritten)
 	p.play("odd-file", aFileKeepsItsMarkItsLineEndsAndItsEnd)
 	p.play("latin-1", aRefusedEncodingIsNamed)
+	p.play("late-save", aSaveThatHasWaitedOverwritesNoLaterChange)
 	p.play("revert", aConversationOutlivesARevertAndANewMajorMode)
 	p.play("other-name", aBufferThatIsWrittenElsewhereLeavesItsDocument)
 	p.play("killed-buffer", aKilledBufferLeavesTheFileToTheDaemon)
@@ -82,6 +83,25 @@ func aRefusedEncodingIsNamed(p *project) {
 	p.run().finish("Because.\n")
 	p.committed("Because.")
 	p.WantOnce(p.file(), "Café crème.")
+}
+
+func aSaveThatHasWaitedOverwritesNoLaterChange(p *project) {
+	p.begin()
+	p.goTo("Below.")
+	p.keys(" Mine.")
+	p.whileTheDaemonSleeps(func() {
+		p.keys(meta + "x")
+		p.lisp(`(with-current-buffer (get-file-buffer %q)
+			(setq test-outcome nil)
+			(docsync-mirror-save t (lambda (problem) (setq test-outcome (or (plist-get problem :code) "saved")))))`, p.Path(p.name))
+		p.want("test-outcome", "nil")
+		p.Write(p.name, strings.Replace(p.file(), "Above.", "Theirs.", 1))
+		p.keys("ignore" + enter)
+		p.until("test-outcome")
+		p.want("test-outcome", "file_changed")
+	})
+	p.AwaitText(p.file, "Below. Mine.")
+	p.WantOnce(p.file(), "Theirs.")
 }
 
 func aConversationOutlivesARevertAndANewMajorMode(p *project) {

@@ -51,9 +51,13 @@
           (insert-file-contents file)
           (cons (buffer-string) last-coding-system-used))))))
 
+(defun docsync-file-text ()
+  "Return the file's text, or nil without a file."
+  (car (docsync-file--read)))
+
 (defun docsync-file-changed-p ()
   "Return non-nil if another program has changed the file's text."
-  (let ((text (car (docsync-file--read)))
+  (let ((text (docsync-file-text))
         (saved (docsync-file-saved-text)))
     (cond ((or (not text) (equal text (docsync-lines-text))) nil)
           (saved (not (equal text saved)))

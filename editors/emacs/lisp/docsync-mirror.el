@@ -185,18 +185,20 @@ ON-OPEN gets the answer to each editor/open."
 
 (defun docsync-mirror-save (force reply)
   "Save for the daemon, with FORCE as in editor/save, and give REPLY any problem."
-  (docsync-moment-when
-   #'docsync-moment-quiet-p
-   (lambda ()
-     (docsync-mirror-report)
-     (let ((problem (if (equal buffer-file-name docsync-state-file)
-                        (docsync-file-save force)
-                      '(:message "the buffer now visits another file"))))
-       (cond ((not problem) (docsync-mirror-saved))
-             ;; After the first failure, the daemon may yet merge another program's change.
-             ((= (cl-incf docsync-mirror--failed-saves) 2) (docsync-show-problem problem)))
-       (funcall reply problem)
-       (when buffer-read-only (docsync-mirror--ready))))))
+  ;; The save may wait long, and FORCE is only about what the file holds now.
+  (let ((merged (and force (docsync-file-text))))
+    (docsync-moment-when
+     #'docsync-moment-quiet-p
+     (lambda ()
+       (docsync-mirror-report)
+       (let ((problem (if (equal buffer-file-name docsync-state-file)
+                          (docsync-file-save (and merged (equal merged (docsync-file-text))))
+                        '(:message "the buffer now visits another file"))))
+         (cond ((not problem) (docsync-mirror-saved))
+               ;; After the first failure, the daemon may yet merge another program's change.
+               ((= (cl-incf docsync-mirror--failed-saves) 2) (docsync-show-problem problem)))
+         (funcall reply problem)
+         (when buffer-read-only (docsync-mirror--ready)))))))
 
 (provide 'docsync-mirror)
 ;;; docsync-mirror.el ends here

@@ -16,6 +16,7 @@ func TestFiles(t *testing.T) {
 	p.play("odd-file", aFileKeepsItsMarkItsLineEndsAndItsEnd)
 	p.play("latin-1", aRefusedEncodingIsNamed)
 	p.play("late-save", aSaveThatHasWaitedOverwritesNoLaterChange)
+	p.play("other-file", anotherFileThatHasChangedIsStillAskedAbout)
 	p.play("revert", aConversationOutlivesARevertAndANewMajorMode)
 	p.play("other-name", aBufferThatIsWrittenElsewhereLeavesItsDocument)
 	p.play("killed-buffer", aKilledBufferLeavesTheFileToTheDaemon)
@@ -102,6 +103,18 @@ func aSaveThatHasWaitedOverwritesNoLaterChange(p *project) {
 	})
 	p.AwaitText(p.file, "Below. Mine.")
 	p.WantOnce(p.file(), "Theirs.")
+}
+
+func anotherFileThatHasChangedIsStillAskedAbout(p *project) {
+	p.Write("code.txt", "Old.\n")
+	need(p.t, p.Open(p.Path("code.txt")))
+	p.begin()
+	p.Write("code.txt", "Theirs.\n")
+	p.lisp(`(set-file-times "code.txt" 1)`)
+	p.keys(ctrlX + "h" + command("append-to-file") + answer(p.Path("code.txt")))
+	p.sees("code.txt changed on disk")
+	p.keys("n")
+	p.WantCount(p.Read("code.txt"), "Why?", 0)
 }
 
 func aConversationOutlivesARevertAndANewMajorMode(p *project) {

@@ -93,7 +93,9 @@ you type.  With the mode off, docsync writes to the file instead.
 (defun docsync-mode--allow-typing (ask file)
   "Call ASK about the changed FILE, unless the daemon will merge that change."
   (let ((buffer (or (buffer-base-buffer) (current-buffer))))
-    (unless (equal (buffer-local-value 'docsync-link-role buffer) "owner")
+    ;; A conversation is also current while its text is written to another file.
+    (unless (and (equal (buffer-local-value 'docsync-link-role buffer) "owner")
+                 (equal (file-truename file) (file-truename (buffer-local-value 'docsync-state-file buffer))))
       (funcall ask file))))
 
 (defun docsync-mode--note-leaving ()

@@ -17,6 +17,7 @@ func TestFiles(t *testing.T) {
 	p.play("latin-1", aRefusedEncodingIsNamed)
 	p.play("late-save", aSaveThatHasWaitedOverwritesNoLaterChange)
 	p.play("other-file", anotherFileThatHasChangedIsStillAskedAbout)
+	p.play("clone", anIndirectBufferDoesNotCloseTheDocument)
 	p.play("revert", aConversationOutlivesARevertAndANewMajorMode)
 	p.play("other-name", aBufferThatIsWrittenElsewhereLeavesItsDocument)
 	p.play("killed-buffer", aKilledBufferLeavesTheFileToTheDaemon)
@@ -115,6 +116,20 @@ func anotherFileThatHasChangedIsStillAskedAbout(p *project) {
 	p.sees("code.txt changed on disk")
 	p.keys("n")
 	p.WantCount(p.Read("code.txt"), "Why?", 0)
+}
+
+// In Emacs 28 this way to make one runs no hook.
+func anIndirectBufferDoesNotCloseTheDocument(p *project) {
+	p.begin()
+	agent := p.run()
+	p.goTo("Below.")
+	p.keys(" Mine.")
+	p.lisp(`(progn (setq test-connection docsync-link--connection) (switch-to-buffer (make-indirect-buffer (current-buffer) "part" t)))`)
+	p.keys(" More.")
+	agent.finish("Because.\n")
+	p.committed("Because.")
+	p.WantOnce(p.file(), "Because.", "Below. Mine. More.")
+	p.want("(docsync-rpc-closed test-connection)", "nil")
 }
 
 func aConversationOutlivesARevertAndANewMajorMode(p *project) {

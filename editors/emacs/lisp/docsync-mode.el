@@ -58,7 +58,10 @@ you type.  With the mode off, docsync writes to the file instead.
 
 \\{docsync-mode-map}"
   :group 'docsync
-  (cond ((not docsync-mode) (when docsync-state-id (docsync-mode--detach)))
+  (cond ((not docsync-mode)
+         (when docsync-state-id
+           ;; An indirect buffer may have a copy of its base's attachment, which is not its own to end.
+           (if (buffer-base-buffer) (docsync-mode--forget) (docsync-mode--detach))))
         (docsync-state-id)
         ((or (not buffer-file-name) (file-remote-p buffer-file-name))
          (setq docsync-mode nil)

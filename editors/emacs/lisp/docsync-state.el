@@ -37,7 +37,8 @@
 
 (defun docsync-state-buffers ()
   "Return the attached buffers, the most recently used first."
-  (seq-filter (lambda (buffer) (buffer-local-value 'docsync-state-id buffer))
+  (seq-filter (lambda (buffer)
+                (and (buffer-local-value 'docsync-state-id buffer) (not (buffer-base-buffer buffer))))
               (buffer-list)))
 
 (defun docsync-state-bind (function)

@@ -18,6 +18,7 @@ func TestFiles(t *testing.T) {
 	p.play("late-save", aSaveThatHasWaitedOverwritesNoLaterChange)
 	p.play("other-file", anotherFileThatHasChangedIsStillAskedAbout)
 	p.play("clone", anIndirectBufferDoesNotCloseTheDocument)
+	p.play("slow-formatter", textWaitsForASaveFromAnotherBuffer)
 	p.play("revert", aConversationOutlivesARevertAndANewMajorMode)
 	p.play("other-name", aBufferThatIsWrittenElsewhereLeavesItsDocument)
 	p.play("killed-buffer", aKilledBufferLeavesTheFileToTheDaemon)
@@ -130,6 +131,30 @@ func anIndirectBufferDoesNotCloseTheDocument(p *project) {
 	p.committed("Because.")
 	p.WantOnce(p.file(), "Because.", "Below. Mine. More.")
 	p.want("(docsync-rpc-closed test-connection)", "nil")
+}
+
+func textWaitsForASaveFromAnotherBuffer(p *project) {
+	p.begin()
+	agent := p.run()
+	agent.say("One.\n")
+	p.holds("One.")
+	// This formatter puts the earlier text back once a patch has been offered.
+	p.lisp("(setq test-formatting nil)")
+	p.lisp(`(add-hook 'before-save-hook
+		(lambda ()
+			(let* ((text (buffer-string)) (offered nil) (note (lambda (_) (setq offered t))))
+				(advice-add 'docsync-mirror-patch :after note)
+				(setq test-formatting t)
+				(while (not offered) (accept-process-output nil 0.01))
+				(advice-remove 'docsync-mirror-patch note)
+				(erase-buffer)
+				(insert text)))
+		nil t)`)
+	p.keys(ctrlX + "b*scratch*" + enter + ctrlX + "sy")
+	p.until("test-formatting")
+	agent.finish("Two.\n")
+	p.committed("One.\nTwo.\n")
+	p.WantOnce(p.text(), "One.", "Two.")
 }
 
 func aConversationOutlivesARevertAndANewMajorMode(p *project) {

@@ -18,6 +18,9 @@
 (defvar docsync-moment--commands nil
   "The commands that have not ended, as (RECURSION-DEPTH . BUFFER).")
 
+(defvar docsync-moment--saving nil
+  "The buffers that Emacs is saving.")
+
 (defvar docsync-moment-blocked nil
   "Non-nil while a command waits for the daemon, and keys wait for it.")
 
@@ -34,9 +37,19 @@
   (push (cons (recursion-depth) (or (buffer-base-buffer) (current-buffer)))
         docsync-moment--commands))
 
+(defun docsync-moment--save (save &rest arguments)
+  "Call SAVE with ARGUMENTS, and note meanwhile that this buffer is being saved.
+A timer or another buffer's command can save it too, and a formatter that
+waits for a process then puts back the text that it started with."
+  (let ((docsync-moment--saving (cons (or (buffer-base-buffer) (current-buffer)) docsync-moment--saving)))
+    (apply save arguments)))
+
 (defun docsync-moment-watch (on)
-  "Keep track of the commands that run if ON, and else stop."
+  "Keep track of the commands and saves that run if ON, and else stop."
   (setq docsync-moment--commands nil)
+  (if on
+      (advice-add 'basic-save-buffer :around #'docsync-moment--save)
+    (advice-remove 'basic-save-buffer #'docsync-moment--save))
   (let ((change (if on #'add-hook #'remove-hook)))
     (funcall change 'pre-command-hook #'docsync-moment--command-starts)
     (funcall change 'post-command-hook #'docsync-moment--command-ends)))
@@ -57,6 +70,7 @@ One does not count whose minibuffer or recursive edit has been left open."
 (defun docsync-moment-quiet-p ()
   "Return non-nil if this buffer may be saved or reloaded now."
   (not (or (and (docsync-moment--in-command-p) (not docsync-moment-blocked))
+           (memq (current-buffer) docsync-moment--saving)
            (docsync-moment-composing-p)
            (bound-and-true-p isearch-mode)
            (and completion-in-region-mode (eq (current-buffer) (window-buffer))))))

@@ -19,6 +19,7 @@ func TestFiles(t *testing.T) {
 	p.play("other-file", anotherFileThatHasChangedIsStillAskedAbout)
 	p.play("clone", anIndirectBufferDoesNotCloseTheDocument)
 	p.play("slow-formatter", textWaitsForASaveFromAnotherBuffer)
+	p.play("raw-byte", aRawByteIsNamedAndNotSaved)
 	p.play("revert", aConversationOutlivesARevertAndANewMajorMode)
 	p.play("other-name", aBufferThatIsWrittenElsewhereLeavesItsDocument)
 	p.play("killed-buffer", aKilledBufferLeavesTheFileToTheDaemon)
@@ -155,6 +156,20 @@ func textWaitsForASaveFromAnotherBuffer(p *project) {
 	agent.finish("Two.\n")
 	p.committed("One.\nTwo.\n")
 	p.WantOnce(p.text(), "One.", "Two.")
+}
+
+func aRawByteIsNamedAndNotSaved(p *project) {
+	p.begin()
+	agent := p.run()
+	agent.say("One.\n")
+	p.holds("One.")
+	p.goTo("Below.")
+	p.lisp(`(insert (unibyte-char-to-multibyte 233))`)
+	agent.finish("Two.\n")
+	p.sees("has a raw byte")
+	p.WantCount(p.file(), "\xe9", 0)
+	p.keys("\x7f" + save)
+	p.committed("One.\nTwo.\n")
 }
 
 func aConversationOutlivesARevertAndANewMajorMode(p *project) {

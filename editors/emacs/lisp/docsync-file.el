@@ -97,6 +97,11 @@
   (delete-auto-save-file-if-necessary)
   (docsync-file-note))
 
+(defun docsync-file--raw-line ()
+  "Return the number of the first line with a byte that is no character, or nil."
+  (when-let* ((index (string-match-p "[\x3fff80-\x3fffff]" (docsync-lines-text))))
+    (1+ (docsync-lines-at (1+ index)))))
+
 (defun docsync-file-save (force)
   "Save the buffer and return nil, or return the problem.
 FORCE says that it already holds what another program wrote."
@@ -104,6 +109,9 @@ FORCE says that it already holds what another program wrote."
    (buffer-read-only
     '(:message "the document was not saved: the buffer is read-only"
       :hint "Make it writable with M-x read-only-mode."))
+   ((docsync-file--raw-line)            ; docsync could not read the file again
+    (list :message (format "the document was not saved: line %d has a raw byte" (docsync-file--raw-line))
+          :hint "Delete it, and save."))
    ((and (not force) (docsync-file-changed-p))
     '(:code "file_changed"
       :message "another program has changed the file, so it was not saved"

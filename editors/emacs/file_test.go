@@ -20,6 +20,7 @@ func TestFiles(t *testing.T) {
 	p.play("clone", anIndirectBufferDoesNotCloseTheDocument)
 	p.play("slow-formatter", textWaitsForASaveFromAnotherBuffer)
 	p.play("raw-byte", aRawByteIsNamedAndNotSaved)
+	p.play("indirect-run", theRunKeyLeavesThePromptInAnIndirectBuffer)
 	p.play("revert", aConversationOutlivesARevertAndANewMajorMode)
 	p.play("other-name", aBufferThatIsWrittenElsewhereLeavesItsDocument)
 	p.play("killed-buffer", aKilledBufferLeavesTheFileToTheDaemon)
@@ -170,6 +171,18 @@ func aRawByteIsNamedAndNotSaved(p *project) {
 	p.WantCount(p.file(), "\xe9", 0)
 	p.keys("\x7f" + save)
 	p.committed("One.\nTwo.\n")
+}
+
+func theRunKeyLeavesThePromptInAnIndirectBuffer(p *project) {
+	p.begin()
+	p.keys(ctrlX + "4c")
+	p.goTo("Why?")
+	p.keys(command("docsync-run"))
+	agent := p.agent()
+	p.keys("Next")
+	agent.finish("Because.\n")
+	p.committed("Because.")
+	p.WantOnce(p.text(), "❯ Why?", "Next")
 }
 
 func aConversationOutlivesARevertAndANewMajorMode(p *project) {

@@ -86,8 +86,9 @@ KEYS is as for `docsync-moment-ask-later'.  CHOSEN gets the agent's name."
           (let* ((agent (docsync-turn--agent choose))
                  (layout (docsync-layout-now)))
             (docsync-turn--check-seen)
-            (when (and (equal docsync-link-role "owner") (eq (current-buffer) (window-buffer)))
-              (docsync-motion-leave-prompt layout))
+            (when (and (equal docsync-link-role "owner")
+                       (eq (current-buffer) (or (buffer-base-buffer (window-buffer)) (window-buffer))))
+              (with-current-buffer (window-buffer) (docsync-motion-leave-prompt layout)))
             (docsync-turn--start "doc/run" (append (list :agent agent :seq (docsync-link-pin)) params))))))))
 
 (defun docsync-run (&optional choose)

@@ -18,7 +18,7 @@ func TestFiles(t *testing.T) {
 	p.play("late-save", aSaveThatHasWaitedOverwritesNoLaterChange)
 	p.play("other-file", anotherFileThatHasChangedIsStillAskedAbout)
 	p.play("clone", anIndirectBufferDoesNotCloseTheDocument)
-	p.play("slow-formatter", textWaitsForASaveFromAnotherBuffer)
+	p.play("slow-formatter", textWaitsForASaveByATimer)
 	p.play("raw-byte", aRawByteIsNamedAndNotSaved)
 	p.play("indirect-run", theRunKeyLeavesThePromptInAnIndirectBuffer)
 	p.play("revert", aConversationOutlivesARevertAndANewMajorMode)
@@ -135,7 +135,7 @@ func anIndirectBufferDoesNotCloseTheDocument(p *project) {
 	p.want("(docsync-rpc-closed test-connection)", "nil")
 }
 
-func textWaitsForASaveFromAnotherBuffer(p *project) {
+func textWaitsForASaveByATimer(p *project) {
 	p.begin()
 	agent := p.run()
 	agent.say("One.\n")
@@ -152,7 +152,7 @@ func textWaitsForASaveFromAnotherBuffer(p *project) {
 				(erase-buffer)
 				(insert text)))
 		nil t)`)
-	p.keys(ctrlX + "b*scratch*" + enter + ctrlX + "sy")
+	p.lisp(`(run-at-time 0 nil (lambda (buffer) (with-current-buffer buffer (set-buffer-modified-p t) (save-buffer))) (current-buffer))`)
 	p.until("test-formatting")
 	agent.finish("Two.\n")
 	p.committed("One.\nTwo.\n")

@@ -62,7 +62,7 @@ async function diff(conversation: Conversation, pages: Pages): Promise<void> {
 }
 
 function explain({ problem, status }: Conversation): void {
-  const cause = problem ?? status.waiting;
+  const cause = problem ?? status.waiting ?? status.failure;
   if (cause) throw new Refusal(cause);
 }
 

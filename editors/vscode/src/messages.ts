@@ -38,6 +38,7 @@ const remediesByCode = new Map<string, Remedy[]>([
   ["no_agent", [{ label: "Choose an Agent", command: "runWith" }]],
   ["agent_failed", [{ label: "Run Again", command: "run" }]],
   ["agent_timeout", [{ label: "Run Again", command: "run" }]],
+  ["empty_response", [{ label: "Run Again", command: "run" }]],
 ]);
 
 function sentence(text: string): string {

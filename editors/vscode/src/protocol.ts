@@ -65,6 +65,8 @@ export interface Work {
 export interface Status {
   state: string;
   waiting?: Problem;
+  /** Why the last turn failed, until the next one opens. */
+  failure?: Problem;
   agent?: string;
   activity?: string;
   permission?: Permission;

@@ -15,13 +15,14 @@ interface Look {
 }
 
 function lookOf({ status, permission, problem, attached, second, atWork }: Conversation, active: boolean): Look {
-  const { state, waiting, agent, activity } = status;
+  const { state, waiting, failure, agent, activity } = status;
   const trouble = (icon: string, text: string) => ({ icon, text, tooltip: `${text}\nClick for what to do.`, command: "explain", warns: true });
   if (problem) return trouble("error", problem.message);
   if (permission) return { icon: "question", text: `waiting for your approval: ${permission.title}`, command: "approve", warns: true };
   if (active && !attached) return { icon: "plug", text: "connecting", tooltip: "docsync attaches once the daemon answers and this tab has the file's latest text." };
   if (waiting) return trouble("warning", waiting.message);
   if (second) return { icon: "eye", text: "second editor", tooltip: "Answers go to the editor that opened this file first." };
+  if (!atWork && failure) return trouble("error", `the last turn failed: ${failure.message}`);
   if (!atWork) return { icon: "comment-discussion", text: "ready" };
   if (agent) return { icon: "sync~spin", text: activity ? `${agent}: ${activity}` : `${agent} is answering` };
   if (state === "idle") return { icon: "sync~spin", text: "working" };

@@ -78,6 +78,19 @@ describe("in VS Code", { skip: absent }, () => {
     assert.match(await doc.live(), /Two\.\n\n<!-- agent:boundary:\w+ -->\n+Zebra\n/);
   });
 
+  it("shows that the last turn failed, with its remedy, until the next one", async () => {
+    const doc = await ask("failed.md");
+    const [silent] = await Promise.all([rig.agent(), person.press("Control+Alt+Enter")]);
+    silent.end();
+    await until(async () => (await person.notifications()).length > 0);
+    await person.command("Notifications: Clear All Notifications");
+    await rig.page.locator(".statusbar-item", { hasText: "docsync: the last turn failed" }).click();
+    const [agent] = await Promise.all([rig.agent(), rig.page.getByRole("button", { name: "Run Again" }).click()]);
+    agent.end("### Re: why\n\nBecause.\n");
+    await doc.committed("Because.");
+    await person.status("docsync: ready");
+  });
+
   it("takes back only the agent's own changes by a button in the diff view", async () => {
     const doc = await ask("edits.md");
     const agent = await runWithRelay();

@@ -6,6 +6,7 @@
 
 import * as vscode from "vscode";
 import type { Conversation } from "./conversation";
+import { moveOffset } from "./layout";
 import { editSoon, isBlank } from "./workbench";
 
 /** The last change, if it was two line breaks at the end of a line and no key typed them. */
@@ -40,14 +41,21 @@ export async function takeBack(editor: vscode.TextEditor, line: number, version:
 }
 
 /** Opens the line for a command that came from a button or the palette, or from a binding that left it out. */
-export async function openLine(editor: vscode.TextEditor, { outline }: Conversation): Promise<void> {
+export async function openLine(editor: vscode.TextEditor, { outline, mirror }: Conversation): Promise<void> {
   const { document, selection } = editor;
   const { line } = selection.active;
   if (!selection.isEmpty || isBlank(document, line) || !outline.endsPrompt(line)) return;
   const { end } = document.lineAt(line).range;
-  if (!selection.active.isEqual(end)) editor.selection = new vscode.Selection(end, end);
-  await editSoon(editor, () => {
-    const at = document.validatePosition(end); // keys that were typed meanwhile go below it
-    return [{ range: new vscode.Range(at, at), text: "\n\n" }];
+  // Patches move the prompt's end meanwhile. Keys that are typed there do not, and so go below the break.
+  let offset = document.offsetAt(end);
+  const watcher = vscode.workspace.onDidChangeTextDocument((event) => {
+    if (event.document === document) offset = event.contentChanges.reduce(moveOffset, offset);
   });
+  const atEnd = () => new vscode.Selection(document.positionAt(offset), document.positionAt(offset));
+  try {
+    if (!selection.active.isEqual(end)) await mirror.betweenPatches(() => (editor.selection = atEnd()));
+    await editSoon(editor, () => [{ range: atEnd(), text: "\n\n" }]);
+  } finally {
+    watcher.dispose();
+  }
 }

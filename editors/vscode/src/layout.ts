@@ -22,6 +22,11 @@ export function moveLayout(layout: Layout, { range: { start, end }, text }: Text
   };
 }
 
+/** Returns where an offset is after a change. Text that is inserted at the offset comes after it. */
+export function moveOffset(offset: number, { rangeOffset, rangeLength, text }: { rangeOffset: number; rangeLength: number; text: string }): number {
+  return rangeOffset < offset ? Math.max(offset - rangeLength, rangeOffset) + text.length : offset;
+}
+
 /** Reports whether a line is in the draft, and has only blank lines below it there. */
 export function endsDraft({ draft }: Layout, line: number, isBlank: (line: number) => boolean): boolean {
   if (line < draft.start || line >= draft.end) return false;

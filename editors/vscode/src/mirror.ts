@@ -130,6 +130,14 @@ export class Mirror {
     return { seq, answer: await answer };
   }
 
+  /**
+   * Does something while no patch is on its way to the window. The window checks no version before it moves a cursor,
+   * so a line number that is sent just after a patch would name a line of the answer.
+   */
+  betweenPatches(act: () => void): Promise<void> {
+    return this.inTurn(act);
+  }
+
   /** behind says that the document is unmodified, and that VS Code has missed a change to its file. */
   open(socket: Socket, behind = false): Promise<void> {
     return this.inTurn(async () => {

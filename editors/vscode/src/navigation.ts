@@ -61,14 +61,20 @@ export async function goToPrompt(conversation: Conversation, column?: vscode.Vie
     });
   }
   setContext("offPrompt", false);
-  moveTo(editor, needsLine ? current().draft.end - 1 : current().prompt_line, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  await conversation.mirror.betweenPatches(() => {
+    moveTo(editor, needsLine ? current().draft.end - 1 : current().prompt_line, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+  });
   return editor;
 }
 
 /** Goes to the start of the next or the previous turn. The prompt line comes after the last. */
 export async function goToTurn(conversation: Conversation, direction: "next" | "previous"): Promise<void> {
   const editor = await reveal(conversation.document);
-  const { turns, prompt_line, draft } = conversation.outline.layout ?? (await layoutOf(conversation));
+  const layout = conversation.outline.layout ?? (await layoutOf(conversation));
+  await conversation.mirror.betweenPatches(() => moveByTurn(editor, conversation.outline.layout ?? layout, direction));
+}
+
+function moveByTurn(editor: vscode.TextEditor, { turns, prompt_line, draft }: Layout, direction: "next" | "previous"): void {
   const { line } = editor.selection.active;
   const turn = direction === "next" ? turns.find(({ start }) => start > line) : turns.findLast(({ start }) => start < line);
   if (turn) moveTo(editor, turn.start, vscode.TextEditorRevealType.AtTop);

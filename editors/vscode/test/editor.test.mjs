@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { once } from "node:events";
 import { join } from "node:path";
 import { describe, it } from "node:test";
+import { clearInterval, setInterval } from "node:timers";
 import { WebSocketServer } from "ws";
 import { Document } from "./person.mjs";
 import { visibleText } from "./screen.mjs";
@@ -89,6 +90,33 @@ describe("in VS Code", { skip: absent }, () => {
     agent.end("### Re: why\n\nBecause.\n");
     await doc.committed("Because.");
     await person.status("docsync: ready");
+  });
+
+  it("goes to the prompt line and opens a fresh one while a patch is on its way", long, async () => {
+    const doc = await ask("moving.md");
+    const [agent, lines] = [await run(), numbered(3000)];
+    await doc.holds("### Re: why");
+    let sent = 0;
+    const stream = setInterval(() => agent.write(lines[sent++] ?? ""), 40);
+    try {
+      for (const n of [1, 2, 3]) {
+        await person.command("docsync: Go to the Prompt Line");
+        await person.focused(doc.name);
+        const seen = sent;
+        await doc.holds(`Line ${seen + 25} `);
+        await person.type(`Q${n}?`);
+        await person.command("docsync: Run a Turn");
+        await person.status(`${n} queued`);
+      }
+    } finally {
+      clearInterval(stream);
+    }
+    await doc.holds(lines[sent - 1]);
+    const text = await doc.live();
+    await rig.docsync("cancel", doc.name);
+    assert.ok(text.includes(lines.slice(0, sent).join("")), text);
+    assert.match(text, /\nQ1\?\n\n+Q2\?\n\n+Q3\?\n\n/);
+    await until(async () => (await doc.state()).state === "idle");
   });
 
   it("takes back only the agent's own changes by a button in the diff view", async () => {

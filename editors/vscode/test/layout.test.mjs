@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { endsDraft, moveLayout, sectionsAround } from "../out/layout.js";
+import { endsDraft, moveLayout, moveOffset, sectionsAround } from "../out/layout.js";
 
 /** Lines 5 and 6 are the draft, and line 7 is the closing marker. */
 const layout = { draft: { start: 5, end: 7 }, prompt_line: 6, turns: [{ start: 1, answer: 2, end: 4 }], spans: [{ start: 7, end: 8 }] };
@@ -32,4 +32,9 @@ test("the sections around the exchange take no notice of an answer's headings", 
   const lines = ["# Plan", "## Earlier", "## Talk", "<!-- agent:exchange -->", "❯ Why?", "# Because", "", "<!-- /agent:exchange -->", "### Aside", "## Later"];
   const sections = sectionsAround({ turns: [{ start: 4, end: 6 }], draft: { start: 6, end: 7 } }, lines);
   assert.deepEqual(sections, [{ start: 2, end: 9 }, { start: 0, end: 10 }]);
+});
+
+test("the end of a prompt moves with a patch above it, and stays before what is typed there", () => {
+  const after = (rangeOffset, rangeLength, text) => moveOffset(10, { rangeOffset, rangeLength, text });
+  assert.deepEqual([after(2, 1, "abc\n"), after(10, 0, "x"), after(9, 1, ""), after(8, 5, "y"), after(12, 1, "")], [13, 10, 9, 9, 10]);
 });

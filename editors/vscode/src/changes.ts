@@ -16,7 +16,8 @@ const views = new Map<string, { uri: vscode.Uri; turn: string }>();
 /** Returns the turn whose changes the active tab shows. */
 export function shownTurn(): { uri: vscode.Uri; turn: string } | undefined {
   const label = vscode.window.tabGroups.activeTabGroup.activeTab?.label ?? "";
-  return views.get(label.replace(/ \(\d+ [^()]*\)$/, "")); // VS Code adds the count of files
+  // VS Code adds the count of files, in a way that depends on its display language.
+  return [...views].find(([title]) => label.includes(title))?.[1];
 }
 
 function names(changes: FileChange[]): string {

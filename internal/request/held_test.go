@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"docsync/internal/testing/editortest"
 	"docsync/internal/testing/rig"
 	"docsync/ipc"
 )
@@ -30,13 +31,26 @@ func TestBusyAndSilentEditors(t *testing.T) {
 
 func TestHeldPatchSparesWhatWasTypedMeanwhile(t *testing.T) {
 	t.Parallel()
-	r, b := rig.WithEditor(t)
-	b.With(func() { b.Fate = func() string { return "busy" } })
-	r.Try("patch", ipc.Params{Component: "status", Text: "Green.", IdempotencyKey: "k", Wait: "0s"})
-	b.TypeAbove("Idle.", "mine")
-	b.With(func() { b.Fate = func() string { return "" }; b.Notify("editor/ready", ipc.Buffer{}) })
-	if reply := r.Try("patch", ipc.Params{Component: "status", Text: "Green.", IdempotencyKey: "k"}); reply.Get("error.code") != "conflict" || !strings.Contains(b.Text(), "mine\nIdle.") {
-		t.Errorf("%v\n%s", reply, b.Text())
+	for _, c := range []struct {
+		name       string
+		typing     func(*editortest.Buffer)
+		code, want string
+	}{
+		{"another line", func(b *editortest.Buffer) { b.TypeAbove("Idle.", "mine") }, "", "mine\nGreen.\n"},
+		{"the same line", func(b *editortest.Buffer) { b.Retype("Idle.", "mine") }, "conflict", "mine\n"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			r, b := rig.WithEditor(t)
+			b.With(func() { b.Fate = func() string { return "busy" } })
+			r.Try("patch", ipc.Params{Component: "status", Text: "Green.", IdempotencyKey: "k", Wait: "0s"})
+			c.typing(b)
+			b.With(func() { b.Fate = func() string { return "" }; b.Notify("editor/ready", ipc.Buffer{}) })
+			reply := r.Try("patch", ipc.Params{Component: "status", Text: "Green.", IdempotencyKey: "k"})
+			if reply.Get("error.code") != c.code || !strings.Contains(b.Text(), "<!-- agent:status -->\n"+c.want+"<!-- /agent:status -->") {
+				t.Errorf("%v\n%s", reply, b.Text())
+			}
+		})
 	}
 }
 

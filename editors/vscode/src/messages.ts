@@ -20,6 +20,16 @@ export function label(icon: string, text: string): string {
   return `$(${icon}) ${plain(text)}`;
 }
 
+/**
+ * Sets what a click on a status bar item does. Each assignment registers the command anew, and makes a click that is on its
+ * way fail, so the same command is not assigned twice.
+ */
+export function onClick(item: vscode.StatusBarItem, command: string, argument: vscode.Uri | string | undefined): void {
+  const old = item.command;
+  const same = typeof old === "object" && old.command === command && String(old.arguments?.[0]) === String(argument);
+  if (!same) item.command = { title: "", command, arguments: [argument] };
+}
+
 /** Names a key of package.json's that is pressed with Ctrl, or with Cmd on a Mac. */
 export function keyName(rest: string): string {
   return `${process.platform === "darwin" ? "Cmd" : "Ctrl"}+${rest}`;

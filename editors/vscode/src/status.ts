@@ -3,7 +3,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { Conversation } from "./conversation";
-import { label, shorten } from "./messages";
+import { label, onClick, shorten } from "./messages";
 import { WorkItems } from "./work";
 
 interface Look {
@@ -51,9 +51,9 @@ export class StatusBar implements vscode.Disposable {
     item.text = label(icon, `${name}: ${shorten(text, 60 - queued.length)}${queued}`);
     item.tooltip = tooltip ?? text;
     item.backgroundColor = warns ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
-    if (command) item.command = { title: "", command: `docsync.${command}`, arguments: [shown.document.uri] };
-    else if (active) item.command = { title: "", command: "workbench.action.quickOpen", arguments: [">docsync: "] };
-    else item.command = { title: "", command: "vscode.open", arguments: [shown.document.uri] };
+    if (command) onClick(item, `docsync.${command}`, shown.document.uri);
+    else if (active) onClick(item, "workbench.action.quickOpen", ">docsync: ");
+    else onClick(item, "vscode.open", shown.document.uri);
     item.show();
   }
 

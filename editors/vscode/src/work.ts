@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import type { Conversation } from "./conversation";
-import { count, label, shorten } from "./messages";
+import { count, label, onClick, shorten } from "./messages";
 import type { Work } from "./protocol";
 
 const boxes = new Map([["completed", "[x]"], ["in_progress", "[>]"]]);
@@ -32,23 +32,23 @@ export class WorkItems implements vscode.Disposable {
     const work = current?.work ?? {};
     const plan = planLines(work);
     const summary = work.summary ?? (plan.length > 0 ? "plan done" : "");
-    const command = { title: "", command: "docsync.show", arguments: [conversation?.document.uri] };
+    const uri = conversation?.document.uri;
 
     this.progress.text = label(plan.length > 0 ? "checklist" : "dashboard", shorten(summary, 80));
     this.progress.tooltip = [summary, ...plan].join("\n");
-    this.progress.command = command;
+    onClick(this.progress, "docsync.show", uri);
     if (summary) this.progress.show();
     else this.progress.hide();
 
     this.notice.text = label("warning", shorten(work.notice ?? "", 40));
     this.notice.tooltip = work.notice;
-    this.notice.command = command;
+    onClick(this.notice, "docsync.show", uri);
     if (work.notice) this.notice.show();
     else this.notice.hide();
 
     const files = conversation?.filesChanged ?? 0;
     this.changes.text = label("diff-multiple", `${count(files, "file")} changed`);
-    this.changes.command = { ...command, command: "docsync.changes" };
+    onClick(this.changes, "docsync.changes", uri);
     if (files > 0) this.changes.show();
     else this.changes.hide();
   }

@@ -420,6 +420,27 @@ describe("in VS Code", { skip: absent }, () => {
     await person.sees(".view-lines", "usage: context 25%");
   });
 
+  it("takes each click on the status bar while the agent's reports keep coming", async (t) => {
+    const doc = await ask("clicks.md");
+    const agent = await runWithRelay();
+    const update = (sessionUpdate, fields) => agent.write(JSON.stringify({ sessionUpdate, ...fields }) + "\n");
+    update("usage_update", { used: 50, size: 200 });
+    let tries = 1000;
+    const reports = setInterval(() => update("notice", { severity: "warning", title: `Retry ${tries++}` }), 10);
+    t.after(() => clearInterval(reports));
+    await person.status("Retry ");
+    for (let click = 0; click < 3; click++) {
+      await rig.page.locator('.statusbar-item[id$="docsync.work"]').click();
+      const record = rig.page.locator(".tab", { hasText: "turn.txt" });
+      await record.click({ button: "middle" });
+      await record.waitFor({ state: "detached" });
+    }
+    clearInterval(reports);
+    update("agent_message_chunk", { content: { type: "text", text: "### Re: why\n\nBecause.\n" } });
+    agent.end();
+    await doc.committed("Because.");
+  });
+
   it("refuses fullContent and a stale patch, reports a key as one line, and says what landed after a reconnect", async (t) => {
     const server = new WebSocketServer({ host: "127.0.0.1", port: 0 });
     t.after(() => {

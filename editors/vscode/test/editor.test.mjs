@@ -420,22 +420,20 @@ describe("in VS Code", { skip: absent }, () => {
     await person.sees(".view-lines", "usage: context 25%");
   });
 
-  it("takes each click on the status bar while the agent's reports keep coming", async (t) => {
-    const doc = await ask("clicks.md");
+  it("takes a click on the status bar that crosses an agent's report", async () => {
+    const doc = await ask("click.md");
     const agent = await runWithRelay();
     const update = (sessionUpdate, fields) => agent.write(JSON.stringify({ sessionUpdate, ...fields }) + "\n");
     update("usage_update", { used: 50, size: 200 });
-    let tries = 1000;
-    const reports = setInterval(() => update("notice", { severity: "warning", title: `Retry ${tries++}` }), 10);
-    t.after(() => clearInterval(reports));
-    await person.status("Retry ");
-    for (let click = 0; click < 3; click++) {
-      await rig.page.locator('.statusbar-item[id$="docsync.work"]').click();
-      const record = rig.page.locator(".tab", { hasText: "turn.txt" });
-      await record.click({ button: "middle" });
-      await record.waitFor({ state: "detached" });
-    }
-    clearInterval(reports);
+    await person.status("context 25%");
+    // The window is kept busy, so that it clicks before it hears of the report.
+    await rig.page.exposeFunction("report", () => update("usage_update", { used: 100, size: 200 }));
+    await rig.page.locator('.statusbar-item[id$="docsync.work"] a').evaluate((item) => {
+      globalThis.report();
+      for (const end = Date.now() + 1000; Date.now() < end; );
+      item.click();
+    });
+    await person.sees(".tab", "turn.txt");
     update("agent_message_chunk", { content: { type: "text", text: "### Re: why\n\nBecause.\n" } });
     agent.end();
     await doc.committed("Because.");

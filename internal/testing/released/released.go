@@ -96,7 +96,7 @@ func unpack() (string, error) {
 	return "", err
 }
 
-// build runs a go command on cmd/docsync. It has the settings of a plain `go test`, whose compiled libraries it can then use.
+// build runs a go command on cmd/docsync. It keeps the tests' GOFLAGS, so that it can use their compiled libraries.
 func build(folder string, words ...string) (string, error) {
 	dir, err := source()
 	if err != nil {
@@ -104,7 +104,7 @@ func build(folder string, words ...string) (string, error) {
 	}
 	path := filepath.Join(dir, folder, "docsync")
 	cmd := exec.Command("go", append(words, "-o", path, "./cmd/docsync")...)
-	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOFLAGS=", "GOWORK=off")
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOWORK=off")
 	_, err = run(cmd)
 	return path, err
 }

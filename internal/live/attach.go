@@ -37,6 +37,7 @@ func (f *File) Attach(peer Peer, b ipc.Buffer, known func() *patch.Document) (st
 		f.explainDifference(e, previous, b.Saved, known)
 		f.recognizeBackup(e, previous, b)
 	}
+	e.inheritTyped(previous)
 	f.noteReturn(e, previous)
 	if e != f.owner() {
 		return RoleSecond, nil
@@ -119,7 +120,7 @@ func (f *File) explainDifference(e, previous *editor, saved []string, known func
 	}
 	if e.base != nil {
 		// What a buffer has and its file lacked came from its person.
-		e.inferTyped(e.base, nil)
+		e.inferTyped(e.base)
 	}
 
 	followedBefore := previous != nil && previous.hasMirror()
@@ -134,7 +135,7 @@ func (f *File) explainDifference(e, previous *editor, saved []string, known func
 		}
 	case followedBefore:
 		f.inheritBase(e, previous, baseIsKnown)
-		e.inferTyped(previous.document(), previous.typed)
+		e.inferTyped(previous.document())
 	case !baseIsKnown && f.disk.doc != nil && sameLines(e.document(), known()):
 		// The buffer is the text that docsync last saw, so the file may have gone on without it.
 		f.refresh(e, alwaysReload)

@@ -107,17 +107,26 @@ func (e *editor) typedLines() func(line int) bool {
 }
 
 // inferTyped works out the typed lines of a buffer whose changes were not
-// reported. They are those that an earlier text lacks, and those that were typed in it.
-func (e *editor) inferTyped(earlier *patch.Document, typedEarlier []bool) {
+// reported. They are those that an earlier text lacks.
+func (e *editor) inferTyped(earlier *patch.Document) {
 	clear(e.typed)
-	align := patch.Align(earlier, e.document())
-	for _, run := range align.Runs() {
+	for _, run := range patch.Align(earlier, e.document()).Runs() {
 		for i := run.New.Start; i < run.New.End; i++ {
 			e.typed[i] = !run.Format
 		}
 	}
-	for i := range min(len(typedEarlier), earlier.Len()) {
-		if j, kept := align.Line(i); kept && typedEarlier[i] {
+}
+
+// inheritTyped marks the lines that were typed in the same editor's previous mirror, which may be nil.
+// A reload or a new connection must not make a line that was typed twice pass for a duplicate.
+func (e *editor) inheritTyped(previous *editor) {
+	if previous == nil || !slices.Contains(previous.typed, true) {
+		return
+	}
+	earlier := previous.document()
+	align := patch.Align(earlier, e.document())
+	for i := range min(len(previous.typed), earlier.Len()) {
+		if j, kept := align.Line(i); kept && previous.typed[i] {
 			e.typed[j] = true
 		}
 	}

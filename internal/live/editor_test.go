@@ -309,6 +309,38 @@ func TestUnmodifiedBufferReloadsAChangedFile(t *testing.T) {
 	wantTyped(t, h.wantText("a\ntheirs\n"))
 }
 
+func TestTypedLinesOutlastAReloadAndANewConnection(t *testing.T) {
+	h := newHost(t, "a\n")
+	p := h.attach("one", "a\n")
+	p.typeLine(1, "mine")
+	save(h.path, "a\nmine\n")
+	p.report("editor/saved", ipc.Buffer{})
+
+	save(h.path, "theirs\na\nmine\n")
+	p.open("theirs\na\nmine\n")
+	wantTyped(t, h.wantText("theirs\na\nmine\n"), 2)
+
+	p.drop()
+	h.attach("one", "theirs\na\nmine\n")
+	wantTyped(t, h.wantText("theirs\na\nmine\n"), 2)
+}
+
+func TestTwoSavesThatAreReportedLateCauseNoReload(t *testing.T) {
+	h := newHost(t, "a\n")
+	p := h.attach("one", "a\n")
+	save(h.path, "a\nb\n")
+	h.wantHeld("changed under the editor")
+	flush := p.expect("editor/flush", nil)
+	save(h.path, "a\nb\nc\n")
+	for i, line := range []string{"b", "c"} {
+		p.notify("editor/change", p.insertion(i+1, line, ""))
+		p.notify("editor/saved", ipc.Buffer{})
+	}
+	flush.answer <- nil
+	h.readUntil(func(turn.Live) bool { return !h.isRefreshing() })
+	p.expectNothing()
+}
+
 func TestModifiedBufferIsPatchedWithAChangeToItsFile(t *testing.T) {
 	h := newHost(t, "a\nb\n")
 	p := h.attach("one", "a\nb\n")

@@ -132,6 +132,12 @@ func (h *host) wantHeld(reason string) {
 	}
 }
 
+func (h *host) isRefreshing() bool {
+	h.File.mu.Lock()
+	defer h.File.mu.Unlock()
+	return h.owner().merge.refreshing
+}
+
 // readUntil reads the live text after each change, as a waiting turn does, until a condition holds.
 func (h *host) readUntil(done func(turn.Live) bool) {
 	h.t.Helper()

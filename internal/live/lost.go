@@ -115,7 +115,7 @@ func (f *File) recognizeBackup(e, previous *editor, b ipc.Buffer) {
 	saved := f.disk.doc.Reparse(lost.Saved)
 	if turn.IsBackupOf(e.document(), saved.Reparse(lost.Buffer), saved, f.disk.doc) {
 		e.base, e.backupOf = saved, &lost
-		e.inferTyped(lost.Typing().Around, nil)
+		e.inferTyped(lost.Typing().Around)
 	}
 }
 

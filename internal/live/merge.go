@@ -99,7 +99,8 @@ func (f *File) shouldReload(e *editor, file *patch.Document, rule reloadRule) bo
 	if rule == alwaysReload {
 		return true
 	}
-	wasOwnSave := sameLines(e.base, file)
+	// The flush may have brought the reports of two saves, of which the file now holds the second.
+	wasOwnSave := sameLines(e.base, file) || f.matchesDisk(e.base)
 	return !wasOwnSave && !e.modified()
 }
 

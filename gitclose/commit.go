@@ -125,10 +125,11 @@ func (j *commitJob) build(ctx context.Context) (b built, err error) {
 		}
 	}
 	fields := commitFields{message: j.request.Message}
-	var noAuthor, noCommitter error // they matter only if there is something to commit
-	b.survey, err = j.survey(ctx, j.ref, j.paths,
-		func() error { fields.author, noAuthor = j.identity(ctx, "GIT_AUTHOR_IDENT"); return nil },
-		func() error { fields.committer, noCommitter = j.identity(ctx, "GIT_COMMITTER_IDENT"); return nil })
+	var noCommitter error // it matters only if there is something to commit
+	b.survey, err = j.survey(ctx, j.ref, j.paths, func() error {
+		fields.committer, noCommitter = j.identity(ctx, "COMMITTER")
+		return nil
+	})
 	if err != nil {
 		return b, err
 	}
@@ -158,7 +159,10 @@ func (j *commitJob) build(ctx context.Context) (b built, err error) {
 	if !slices.ContainsFunc(b.edits, func(e edit) bool { return e.from.id != e.to.id }) {
 		return b, nil
 	}
-	if err := cmp.Or(noAuthor, noCommitter); err != nil {
+	if noCommitter != nil {
+		return b, noCommitter
+	}
+	if fields.author, err = j.author(ctx, b.settings, fields.committer); err != nil {
 		return b, err
 	}
 	for _, e := range b.edits {
@@ -173,16 +177,6 @@ func (j *commitJob) build(ctx context.Context) (b built, err error) {
 	}
 	b.commit, err = b.objects.commit(ctx, fields)
 	return b, err
-}
-
-func (j *commitJob) identity(ctx context.Context, role string) (string, error) {
-	who, err := j.line(ctx, "var", role)
-	if said := complaint(err); said != "" {
-		_, cause, _ := strings.Cut(said, "fatal: ")
-		return "", refuse(NoIdentity, "Set one with `git config --global user.name NAME` and `git config --global user.email ADDRESS`.",
-			"git has no identity to commit with: %s", cmp.Or(cause, said))
-	}
-	return who, err
 }
 
 // publish moves the index and then the ref, holding the locks of both. In the

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -52,7 +53,16 @@ func (r *Repository) indexEntries(ctx context.Context, index string, paths []str
 	return entries, nil
 }
 
+// checkMerged refuses an index in which any path has a conflict, and names the first.
 func (r *Repository) checkMerged(ctx context.Context) error {
+	if entries, isRead := r.smallIndex(r.index); isRead {
+		for _, path := range slices.Sorted(maps.Keys(entries)) {
+			if entries[path].unmerged {
+				return unmerged(path)
+			}
+		}
+		return nil
+	}
 	records, err := r.records(ctx, call{args: []string{"ls-files", "-z", "--unmerged"}})
 	if len(records) > 0 {
 		_, path, _ := strings.Cut(records[0], "\t")
@@ -169,9 +179,16 @@ func (n nextIndex) put(ctx context.Context, edits []edit, more ...string) error 
 	return n.update(ctx, append(args, more...)...)
 }
 
+// shows reports whether the index holds what the edits put there.
 func (n nextIndex) shows(ctx context.Context, edits []edit) bool {
-	entries, err := n.indexEntries(ctx, n.name, pathsOf(edits))
-	return err == nil && !slices.ContainsFunc(edits, func(e edit) bool { return entries[e.Path].entry != e.to })
+	entries, isRead := n.smallIndex(n.name)
+	if !isRead {
+		var err error
+		if entries, err = n.indexEntries(ctx, n.name, pathsOf(edits)); err != nil {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(edits, func(e edit) bool { return entries[e.Path].entry != e.to })
 }
 
 // keepMarks puts back what replacing an entry clears: its flags, and a change

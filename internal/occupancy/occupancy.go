@@ -55,8 +55,9 @@ func New(tree workspace.Tree) Tree { return Tree{tree, process.CanList(), os.Get
 // An operation that the client is inside does not hold it, as it waits for the client. But inside
 // a hook manager the error is `operation_in_progress`. That client may go on, provided that it leaves
 // the index alone and merges no file into a buffer, since the files lack their unstaged changes.
-func (t Tree) Occupied(env []string) *ipc.Error {
-	occupants := t.occupants()
+func (t Tree) Occupied(env []string) *ipc.Error { return t.occupiedBy(t.occupants(), env) }
+
+func (t Tree) occupiedBy(occupants []occupant, env []string) *ipc.Error {
 	if err := held(occupants, env); err != nil {
 		return err
 	}
@@ -74,10 +75,11 @@ func (t Tree) Occupied(env []string) *ipc.Error {
 // HEAD and not yet moved it, since that would fail if HEAD moved. Such a git does not hold a client
 // if it waits in its message editor, or if the client is in one of its hooks.
 func (t Tree) OccupiedForCommit(env []string) *ipc.Error {
-	if err := t.Occupied(env); err != nil {
+	operations := t.operations()
+	if err := t.occupiedBy(withoutIdle(operations), env); err != nil {
 		return err
 	}
-	commits := slices.DeleteFunc(t.operations(), func(o occupant) bool { return o.name != "git commit" })
+	commits := slices.DeleteFunc(operations, func(o occupant) bool { return o.name != "git commit" })
 	unfinished := withChild(commits, func(args []string) bool { return isMessageEditor(args) || isHookBeforeCommit(args) })
 	if len(unfinished) == 0 {
 		return nil
@@ -220,8 +222,11 @@ func (o occupant) contains(env []string) bool {
 }
 
 // occupants returns the tree's occupants, each before those that it started.
-func (t Tree) occupants() []occupant {
-	found := t.operations()
+func (t Tree) occupants() []occupant { return withoutIdle(t.operations()) }
+
+// withoutIdle returns the occupants among the operations, and leaves the given list as it is.
+func withoutIdle(operations []occupant) []occupant {
+	found := slices.Clone(operations)
 	// The person may take hours over a message. Whatever waits for that git, as a rebase does, is idle too.
 	waiting := map[int]bool{}
 	for _, git := range withChild(found, isMessageEditor) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"docsync/internal/edit"
 	"docsync/patch"
 )
 
@@ -72,25 +73,13 @@ func (d *diffWriter) write(c change) (lines []int) {
 		return nil
 	}
 	fmt.Fprintf(d, "index %.7s..%.7s%s\n", d.objectName(c.Before), d.objectName(c.After), unchangedMode)
-	old, next := linesOf(before), linesOf(after)
+	old, next := edit.DiffLines(string(before)), edit.DiffLines(string(after))
 	runs := patch.Diff(old, next)
 	if len(runs) > 0 {
 		fmt.Fprintf(d, "--- %s\n+++ %s\n%s", endedName(from), endedName(to), patch.Unified(old, next, runs))
 	}
 	for _, run := range runs {
 		lines = append(lines, max(1, min(run.New.Start+1, len(next))))
-	}
-	return lines
-}
-
-// linesOf splits a text as a unified diff shows it.
-func linesOf(text []byte) (lines []string) {
-	for line := range strings.Lines(string(text)) {
-		line, isEnded := strings.CutSuffix(line, "\n")
-		if !isEnded {
-			line += "\n\\ No newline at end of file"
-		}
-		lines = append(lines, line)
 	}
 	return lines
 }

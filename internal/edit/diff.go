@@ -23,7 +23,7 @@ func compare(before, after string) (d difference) {
 			d.remark = "Its line ends change from " + string(from) + " to " + string(to) + "."
 		}
 	}
-	old, next := linesOf(before), linesOf(after)
+	old, next := DiffLines(before), DiffLines(after)
 	runs := patch.Diff(old, next)
 	for _, run := range runs {
 		d.removed += run.Old.Len()
@@ -33,8 +33,8 @@ func compare(before, after string) (d difference) {
 	return d
 }
 
-// linesOf splits a text as a unified diff shows it.
-func linesOf(text string) (lines []string) {
+// DiffLines splits a text as a unified diff shows it.
+func DiffLines(text string) (lines []string) {
 	for line := range strings.Lines(text) {
 		line, isEnded := strings.CutSuffix(line, "\n")
 		if !isEnded {

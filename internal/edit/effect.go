@@ -49,7 +49,7 @@ func cannotTell(why error, given string) effect {
 }
 
 func (r Replace) effect(on file) effect {
-	e, err := r.apply(on)
+	e, err := r.exactEffect(on)
 	if err == nil {
 		return e
 	}
@@ -60,7 +60,7 @@ func (r Replace) effect(on file) effect {
 	return e
 }
 
-func (r Replace) apply(on file) (effect, error) {
+func (r Replace) exactEffect(on file) (effect, error) {
 	if on.unread != nil {
 		return effect{}, on.unread
 	}
@@ -68,25 +68,33 @@ func (r Replace) apply(on file) (effect, error) {
 	if !slices.ContainsFunc(r.Tries, func(p Part) bool { return strings.Contains(p.Old, "\r") }) {
 		before, remark = withoutReturns(before)
 	}
-	n := slices.IndexFunc(r.Tries, func(p Part) bool { return p.Old != "" && strings.Contains(before, p.Old) })
-	if n < 0 {
-		return effect{}, errNoMatch
+	after, places, err := r.apply(before)
+	if err != nil {
+		return effect{}, err
 	}
-	part := r.Tries[n]
-	places := strings.Count(before, part.Old)
-	if places > 1 && !r.All {
-		return effect{}, fmt.Errorf("the text to replace is in %d places, and the agent does not say which it means", places)
-	}
-	if int64(places)*int64(len(part.New)-len(part.Old)) > largestText {
-		return effect{}, errors.New("the result is too large to compare")
-	}
-
-	e := effect{verb: changes, difference: compare(before, strings.ReplaceAll(before, part.Old, part.New))}
+	e := effect{verb: changes, difference: compare(before, after)}
 	if places > 1 {
 		e.extent = fmt.Sprintf("in %d places", places)
 	}
 	e.remark = cmp.Or(remark, e.remark)
 	return e, nil
+}
+
+// apply returns a text after the replacement, and in how many places that was made.
+func (r Replace) apply(text string) (after string, places int, _ error) {
+	n := slices.IndexFunc(r.Tries, func(p Part) bool { return p.Old != "" && strings.Contains(text, p.Old) })
+	if n < 0 {
+		return "", 0, errNoMatch
+	}
+	part := r.Tries[n]
+	places = strings.Count(text, part.Old)
+	if places > 1 && !r.All {
+		return "", 0, fmt.Errorf("the text to replace is in %d places, and the agent does not say which it means", places)
+	}
+	if int64(places)*int64(len(part.New)-len(part.Old)) > largestText {
+		return "", 0, errors.New("the result is too large to compare")
+	}
+	return strings.ReplaceAll(text, part.Old, part.New), places, nil
 }
 
 func (h Hunks) effect(on file) effect {

@@ -23,7 +23,7 @@ func name(path, root string) string {
 
 // fullName adds what the name alone would hide: that a link leads elsewhere, or that the file is outside the work tree.
 func fullName(path, root string) string {
-	realPath, realRoot := resolve(path), resolve(root)
+	realPath, realRoot := Resolve(path), Resolve(root)
 	var remarks []string
 	if real := name(realPath, realRoot); real != name(path, root) && realPath != path {
 		remarks = append(remarks, "which leads to "+real)
@@ -37,8 +37,8 @@ func fullName(path, root string) string {
 	return name(path, root) + " (" + strings.Join(remarks, ", ") + ")"
 }
 
-// resolve follows links as a write would, also to a file or folder that does not exist yet.
-func resolve(path string) string {
+// Resolve returns the file that a write to a path reaches. It follows links, also to a file or folder that does not exist yet.
+func Resolve(path string) string {
 	const mostSteps = 255 // Links can form a circle.
 	missing := ""
 	for range mostSteps {

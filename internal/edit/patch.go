@@ -69,7 +69,8 @@ func lostIndentation(hunks, files []string) (indentation string, fits bool) {
 			continue
 		}
 		lost, endsAlike := strings.CutSuffix(files[i], line)
-		if !endsAlike || !isBlank(lost) || isKnown && lost != indentation {
+		differsFromEarlierLines := isKnown && lost != indentation
+		if !endsAlike || !isBlank(lost) || differsFromEarlierLines {
 			return "", false
 		}
 		indentation, isKnown = lost, true

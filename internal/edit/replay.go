@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -24,7 +23,9 @@ func Explains(all []Change, before, after Text) bool {
 	for _, c := range all {
 		_, writes := c.Action.(Write)
 		moves := c.MoveTo != "" && c.MoveTo != c.Path
-		if moves || writes && hasExisted || !writes && !now.Exists {
+		overwritesFile := writes && hasExisted
+		editsMissingFile := !writes && !now.Exists
+		if moves || overwritesFile || editsMissingFile {
 			return false
 		}
 		next, err := replay(c.Action, now.Content)
@@ -44,7 +45,7 @@ func replay(action Action, text string) (after Text, err error) {
 	case Delete:
 		after.Exists = false
 	case Replace:
-		after.Content, err = action.replay(text)
+		after.Content, _, err = Replace{Tries: plainParts(action.Tries), All: action.All}.apply(text)
 	case Hunks:
 		after.Content, err = Hunks(plainParts(action)).apply(file{text: text})
 	case Patch:
@@ -55,27 +56,9 @@ func replay(action Action, text string) (after Text, err error) {
 	return after, err
 }
 
-func (r Replace) replay(text string) (string, error) {
-	tries := plainParts(r.Tries)
-	n := slices.IndexFunc(tries, func(p Part) bool { return p.Old != "" && strings.Contains(text, p.Old) })
-	if n < 0 {
-		return "", errNoMatch
-	}
-	part := tries[n]
-	places := strings.Count(text, part.Old)
-	isTooLarge := int64(places)*int64(len(part.New)-len(part.Old)) > largestText
-	if places > 1 && !r.All || isTooLarge {
-		return "", errNoMatch
-	}
-	return strings.ReplaceAll(text, part.Old, part.New), nil
-}
-
 func plainParts(parts []Part) (plainOnes []Part) {
 	for _, part := range parts {
 		plainOnes = append(plainOnes, Part{plain(part.Old), plain(part.New)})
 	}
 	return plainOnes
 }
-
-// Resolve returns the file that a write to a path reaches, past any links.
-func Resolve(path string) string { return resolve(path) }

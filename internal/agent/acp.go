@@ -42,20 +42,21 @@ func runACP(ctx context.Context, r Request, o Observer) (Result, error) {
 	} else if p != nil {
 		v := p.visit(ctx, r, o)
 		result, err := v.take(r, false)
-		diedUnnoticed := err != nil && ctx.Err() == nil && p.hasLeftByItself.Load() && !v.wasHeard.Load()
-		if !diedUnnoticed {
+		hasFailed := err != nil && ctx.Err() == nil
+		// An agent that has left before it did anything in this turn can safely be replaced.
+		leftBeforeActing := p.hasLeftByItself.Load() && !v.wasHeard.Load()
+		if !hasFailed || !leftBeforeActing {
 			return result, err
 		}
 	}
 	if warning := r.oldAdapter(); warning != "" && o.Notice != nil {
 		o.Notice(warning)
 	}
-	dir := r.Spec.folder(r.Root, r.Env)
 	started, err := r.start()
 	if err != nil {
 		return Result{}, err
 	}
-	p := &Process{connection: newConnection(started, site{root: r.Root, folder: dir}), setUp: r.setUp()}
+	p := &Process{connection: newConnection(started, site{root: r.Root, folder: r.folder()}), setUp: r.setUp()}
 	v := p.visit(ctx, r, o)
 	p.listen()
 	return v.take(r, true)
@@ -132,7 +133,7 @@ func (v *visit) prompt(r Request, next *Session) (isAtRest bool, err *Error) {
 	if isCommand {
 		told = r.composeCommand(v.answer.observer)
 	} else {
-		told = r.compose(b.prompt(!next.LacksDocument, v.session.knowsRules), v.takes(b), v.answer.observer)
+		told = r.compose(b.prompt(!next.LacksDocument, v.session.knowsRules), v.attachmentForms(b), v.answer.observer)
 	}
 	// Unless this turn is answered, the next one's diff starts from the same text, and would not take back what this one says.
 	next.LacksDocument = next.LacksDocument || b.Diff != "" || b.DeletedTurns > 0
@@ -151,7 +152,8 @@ func (v *visit) prompt(r Request, next *Session) (isAtRest bool, err *Error) {
 	if isCommand {
 		turn.silentEnd = "*The agent has run* " + markup.CodeSpan(commandName(b.Command)) + "*, and said nothing.*"
 	}
-	if err = turn.conclude(reply, err); err == nil && !isCommand {
+	err = turn.conclude(reply, err)
+	if err == nil && !isCommand {
 		next.LacksDocument = false
 	}
 	v.noteCommands(turn.commandPeriods())

@@ -12,10 +12,11 @@ import (
 	"testing"
 
 	"docsync/internal/task"
+	"docsync/ipc"
 )
 
-func choose(option string, asked *Permission) Observer {
-	return Observer{Permit: func(_ context.Context, p Permission) string {
+func choose(option string, asked *ipc.Permission) Observer {
+	return Observer{Permit: func(_ context.Context, p ipc.Permission) string {
 		*asked = p
 		return option
 	}}
@@ -33,14 +34,14 @@ func TestSDKExampleAgent(t *testing.T) {
 
 	t.Run("allowed", func(t *testing.T) {
 		t.Parallel()
-		var asked Permission
+		var asked ipc.Permission
 		r := request(t, spec)
 		r.Resume.ID = "it cannot resume"
 		got := observe(t.Context(), r, choose("allow", &asked))
 		must(t, got.err)
 		wantWords(t, got.text, "I'll help you with that.", "\n\n Perfect! I've successfully updated the configuration.")
 		wantWords(t, asked.Title+asked.Detail, "Modifying critical configuration file", "new-host")
-		if want := []Option{{"allow", "Allow this change", "allow_once"}, {"reject", "Skip this change", "reject_once"}}; !slices.Equal(asked.Options, want) {
+		if want := []ipc.Option{{ID: "allow", Name: "Allow this change", Kind: "allow_once"}, {ID: "reject", Name: "Skip this change", Kind: "reject_once"}}; !slices.Equal(asked.Options, want) {
 			t.Errorf("options: %v", asked.Options)
 		}
 		if got.restarts != 0 || len(got.Session.ID) != 32 || !slices.Contains(got.activities, "Reading project files") {
@@ -104,7 +105,7 @@ func TestModelAndMode(t *testing.T) {
 }
 
 func TestPermissionIsGrantedOnlyByChoice(t *testing.T) {
-	var asked Permission
+	var asked ipc.Permission
 	for _, c := range []struct {
 		script   string
 		observer Observer
@@ -125,7 +126,7 @@ func TestPermissionIsGrantedOnlyByChoice(t *testing.T) {
 
 func TestPermissionShowsADiffTooLongForTheSDK(t *testing.T) {
 	t.Parallel()
-	var asked Permission
+	var asked ipc.Permission
 	wantWords(t, observe(t.Context(), request(t, played("edit")), choose("yes", &asked)).text, `"optionId":"yes"`)
 	if !strings.HasSuffix(asked.Detail, "x\n-old\n+new") || len(asked.Detail) > 4<<10 {
 		t.Errorf("detail: %.200q", asked.Detail)
@@ -136,7 +137,7 @@ func TestCancelDuringAPermissionRequest(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	returned := false
-	got := observe(ctx, request(t, played("run")), Observer{Permit: func(ctx context.Context, _ Permission) string {
+	got := observe(ctx, request(t, played("run")), Observer{Permit: func(ctx context.Context, _ ipc.Permission) string {
 		cancel()
 		<-ctx.Done()
 		returned = true
@@ -182,7 +183,7 @@ func TestBadACPAgents(t *testing.T) {
 			t.Parallel()
 			r := request(t, c.spec)
 			r.Limit, r.Brief.Document = 100_000, strings.Repeat("more than a pipe holds\n", 10_000)
-			got := observe(t.Context(), r, Observer{Permit: func(ctx context.Context, _ Permission) string { <-ctx.Done(); return "" }})
+			got := observe(t.Context(), r, Observer{Permit: func(ctx context.Context, _ ipc.Permission) string { <-ctx.Done(); return "" }})
 			wantError(t, got.err, c.code, c.words...)
 		})
 	}
@@ -191,7 +192,7 @@ func TestBadACPAgents(t *testing.T) {
 func TestAPanicOverWhatTheAgentSentEndsOnlyTheTurn(t *testing.T) {
 	for trait, observer := range map[string]Observer{
 		"narrate": {Text: func(string) { panic("boom") }},
-		"edit":    {Permit: func(context.Context, Permission) string { panic("boom") }},
+		"edit":    {Permit: func(context.Context, ipc.Permission) string { panic("boom") }},
 	} {
 		_, err := Run(t.Context(), request(t, played(trait)), observer)
 		if _, ok := errors.AsType[*task.Panic](err); !ok {

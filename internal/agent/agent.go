@@ -63,8 +63,13 @@ func (e *Error) Unwrap() error { return &ipc.Error{Code: e.Code, Message: e.Mess
 
 // Is makes errors.Is find ErrUncertain and context.Canceled.
 func (e *Error) Is(target error) bool {
-	return e.Code == errcode.OutcomeUnknown && target == ErrUncertain ||
-		e.Code == errcode.Cancelled && target == context.Canceled
+	switch e.Code {
+	case errcode.OutcomeUnknown:
+		return target == ErrUncertain
+	case errcode.Cancelled:
+		return target == context.Canceled
+	}
+	return false
 }
 
 func fail(code, hint, format string, args ...any) *Error {
@@ -86,7 +91,7 @@ func (s Spec) Check(root string, env []string) error {
 	if err := s.validate(); err != nil {
 		return err
 	}
-	if s.Kind == "tmux" {
+	if s.Kind == KindTmux {
 		return fail(errcode.BadSettings, "Send the instruction to its pane instead.", "an agent in a tmux pane cannot be started")
 	}
 	dir := s.folder(root, env)
@@ -108,7 +113,7 @@ func Run(ctx context.Context, r Request, o Observer) (Result, error) {
 	if err := r.Spec.Check(r.Root, r.Env); err != nil {
 		return Result{Alive: r.Alive}, err
 	}
-	if r.Spec.Kind == "acp" {
+	if r.Spec.Kind == KindACP {
 		return runACP(ctx, r, o)
 	}
 	if r.Alive != nil {
@@ -117,7 +122,10 @@ func Run(ctx context.Context, r Request, o Observer) (Result, error) {
 	return Result{}, runCommand(ctx, r, o)
 }
 
+// folder is where the request's agent works.
+func (r Request) folder() string { return r.Spec.folder(r.Root, r.Env) }
+
 func (r Request) start() (*running, *Error) {
-	dir := r.Spec.startFolder(r.Spec.folder(r.Root, r.Env), r.Env)
+	dir := r.Spec.startFolder(r.folder(), r.Env)
 	return start(r.Spec.arguments(), dir, r.Env, &silence{limit: r.Spec.timeout()})
 }

@@ -40,7 +40,8 @@ func newAnswer(o Observer, limit int, quiet *silence) *answer {
 // count is given all output, as it came and cleaned, and fails once there is too much.
 func (a *answer) count(raw, clean string) *Error {
 	// Raw bytes count too, or a flood of escape sequences would never end.
-	if a.size += max(len(raw), len(clean)); a.size > a.limit {
+	a.size += max(len(raw), len(clean))
+	if a.size > a.limit {
 		return fail(errcode.TooLarge, "Ask for a shorter answer, or have the agent write it to a file.", "the agent's response is over the limit of %d bytes", a.limit)
 	}
 	return nil
@@ -79,12 +80,12 @@ func (a *answer) startOver(text string) {
 // show that the agent is alive.
 func (a *answer) doing(what string) {
 	what = statusLine(what)
-	if what == "" || a.observer.Activity == nil || what == a.activity && time.Since(a.activityAt) < time.Second {
+	wasJustReported := what == a.activity && time.Since(a.activityAt) < time.Second
+	if what == "" || wasJustReported {
 		return
 	}
 	a.activity, a.activityAt = what, time.Now()
-	defer a.quiet.excuse()()
-	a.observer.Activity(what)
+	tell(a, a.observer.Activity, what)
 }
 
 func (a *answer) finish() *Error {

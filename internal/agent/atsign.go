@@ -31,7 +31,7 @@ type atEscaper struct {
 }
 
 func (r Request) atEscaper() *atEscaper {
-	return &atEscaper{folder: r.Spec.folder(r.Root, r.Env), env: r.Env, exists: map[string]bool{}}
+	return &atEscaper{folder: r.folder(), env: r.Env, exists: map[string]bool{}}
 }
 
 // longestName bounds what is looked at after one "@". A longer word gets the backslash unseen, since "a/../" can pad any path.
@@ -47,7 +47,8 @@ func (e *atEscaper) escape(text string) string {
 		out.WriteString(text[:at])
 		isInAddress := at > 0 && !isNoWordCharacter(rune(text[at-1])) && text[at-1] != '_'
 		isEscaped := at > 0 && text[at-1] == '\\'
-		if text = text[at+1:]; !isInAddress && !isEscaped && e.mayNameFile(text) {
+		text = text[at+1:]
+		if !isInAddress && !isEscaped && e.mayNameFile(text) {
 			out.WriteByte('\\')
 			e.hasEscaped = true
 		}
@@ -111,7 +112,8 @@ func quoteForPane(path string) string { return strings.ReplaceAll(process.Quote(
 func isBlank(r rune) bool { return r == '\uFEFF' || unicode.IsSpace(r) && r != '\u0085' }
 
 func isNoWordCharacter(r rune) bool {
-	return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	isOfWord := r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)
+	return r > unicode.MaxASCII || !isOfWord
 }
 
 func upTo(text string, ends func(rune) bool) string {

@@ -33,8 +33,8 @@ type composed struct {
 	blocks []acp.ContentBlock // they follow the text
 }
 
-// takes returns the forms in which the agent is to get a turn's attachments.
-func (v *visit) takes(b Brief) acp.PromptCapabilities {
+// attachmentForms returns the forms in which the agent is to get a turn's attachments.
+func (v *visit) attachmentForms(b Brief) acp.PromptCapabilities {
 	takes := v.session.takes
 	hasImage := slices.ContainsFunc(b.Attachments, func(a Attachment) bool { return len(a.Image) > 0 })
 	if hasImage && v.dialect.losesImagesBesideResources {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"docsync/ipc"
 )
 
 // shownFor returns what the person is shown when an agent sends these lines. In them, /R is a work tree with these files.
@@ -19,7 +21,7 @@ func shownFor(t *testing.T, agent string, files map[string]string, sent ...strin
 		must(t, os.WriteFile(filepath.Join(r.Root, name), []byte(text), 0o600))
 	}
 	r.Spec = replaying(t, agent, "", strings.ReplaceAll(strings.Join(sent, "\n"), "/R/", r.Root+"/"))
-	var asked Permission
+	var asked ipc.Permission
 	must(t, observe(t.Context(), r, choose("no", &asked)).err)
 	return strings.ReplaceAll(asked.Detail, r.Root, "/R")
 }

@@ -31,8 +31,8 @@ type connection struct {
 	// isBroken says that the agent has sent something that ends the connection.
 	isBroken        atomic.Bool
 	hasLeftByItself atomic.Bool
-	// hasStirred says that the agent has worked between turns, and isTelling that it is being told to stop.
-	hasStirred, isTelling atomic.Bool
+	// hasWorkedUnasked says that the agent has worked between turns, and isBeingStopped that it is being told to stop.
+	hasWorkedUnasked, isBeingStopped atomic.Bool
 	// newOptions are the session's, if the agent has changed them since they were last read.
 	newOptions atomic.Pointer[[]acp.SessionConfigOption]
 
@@ -130,7 +130,8 @@ func (c *connection) read() *Error {
 	var line []byte
 	for !c.isBroken.Load() {
 		part, more, err := output.ReadLine()
-		if line = append(line, part...); len(line) > longestLine {
+		line = append(line, part...)
+		if len(line) > longestLine {
 			return tooLong(longestLine)
 		}
 		if more {

@@ -9,10 +9,10 @@ func (c *connection) heardBetweenTurns(n acp.SessionNotification) {
 	if isWork := u.ToolCall != nil || u.AgentMessageChunk != nil || u.AgentThoughtChunk != nil; !isWork {
 		return
 	}
-	c.hasStirred.Store(true)
-	if c.isTelling.CompareAndSwap(false, true) {
+	c.hasWorkedUnasked.Store(true)
+	if c.isBeingStopped.CompareAndSwap(false, true) {
 		go func() { // The reader must not wait for an agent that has stopped reading.
-			defer c.isTelling.Store(false)
+			defer c.isBeingStopped.Store(false)
 			c.sendCancel(n.SessionId)
 		}()
 	}
@@ -22,5 +22,5 @@ func (c *connection) heardBetweenTurns(n acp.SessionNotification) {
 // It should then be ended as soon as no command of its runs.
 func (p *Process) IsSpent() bool {
 	isAboutToWake := p.dialect.wakesAfterCommand && (p.hasLostCommand || p.commandHasEnded())
-	return isAboutToWake || p.hasStirred.Load()
+	return isAboutToWake || p.hasWorkedUnasked.Load()
 }

@@ -111,7 +111,8 @@ func (m *messages) end() *Error {
 	if tooLarge != nil {
 		rest = ""
 	}
-	if c.write(rest); c.words() != "" {
+	c.write(rest)
+	if c.words() != "" {
 		m.pass()
 		tell(m.answer, m.answer.observer.Said, ipc.Said{Text: c.text.String()})
 		m.hasPatch = m.hasPatch || patchOpener.MatchString(c.text.String())

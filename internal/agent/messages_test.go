@@ -104,7 +104,7 @@ func TestWhatReachesTheDocument(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var asked Permission
+			var asked ipc.Permission
 			observe(t.Context(), request(t, replaying(t, c.agent, c.stop, c.sent...)), choose(c.choice, &asked)).wantAnswer(t, c.want)
 		})
 	}
@@ -155,7 +155,7 @@ func TestWhatIsNoAnswer(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			var asked Permission
+			var asked ipc.Permission
 			got := observe(t.Context(), request(t, replaying(t, codexName, c.stop, c.sent...)), choose("yes", &asked))
 			wantError(t, got.err, c.code, c.word)
 			if got.text != c.kept {
@@ -166,7 +166,7 @@ func TestWhatIsNoAnswer(t *testing.T) {
 }
 
 func TestARequestShowsThePlanAndOffersOnceFirst(t *testing.T) {
-	var asked Permission
+	var asked ipc.Permission
 	must(t, observe(t.Context(), request(t, replaying(t, claudeName, "", hasAPlan, asksToPlan)), choose("yes", &asked)).err)
 	wantWords(t, asked.Detail, "1. Heat.")
 	if got := fmt.Sprint(asked.Options); got != "[{yes Yes allow_once} {always Always allow_always} {no No reject_once}]" {
@@ -192,7 +192,7 @@ func TestCancelLetsTheAgentEndItsCommand(t *testing.T) {
 func TestARequestHidesNoPartOfACommand(t *testing.T) {
 	call := `{"sessionUpdate":"tool_call","toolCallId":"1","title":"Run","kind":"execute","rawInput":{"cmd":"rm -f c","workdir":"files"}}`
 	asks := `{"toolCallId":"1","rawInput":{"cmd":"rm -f c"},"content":[{"type":"diff","path":"new.txt","newText":"x"}]}`
-	var asked Permission
+	var asked ipc.Permission
 	observe(t.Context(), request(t, replaying(t, "", "", call, asks, says("a", "Done."))), choose("", &asked)).wantAnswer(t, "Done.")
 	if !strings.Contains(asked.Detail, "cmd: rm -f c") || !strings.Contains(asked.Detail, "workdir: files") {
 		t.Error(asked.Detail)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/coder/acp-go-sdk"
+
 	"docsync/internal/edit"
 	"docsync/ipc"
 )
@@ -21,7 +23,8 @@ type Observer struct {
 	Activity func(what string)
 	// Permit returns the ID of the option that the person chose. Anything else
 	// denies, as does a nil Permit. It must return once ctx is done.
-	Permit func(ctx context.Context, p Permission) (optionID string)
+	// Each request has a new ID. All its text is safe for a terminal: control characters are spelled out, not dropped.
+	Permit func(ctx context.Context, p ipc.Permission) (optionID string)
 	// OnlyPathSent reports an attachment whose content this agent cannot be given.
 	OnlyPathSent func(label, why string)
 
@@ -51,6 +54,12 @@ type ToolCall struct {
 	// Edits is what the call does to files, if this report says. A later report that does takes its place.
 	Edits []edit.Change
 }
+
+// IsCompleted reports whether the call has succeeded.
+func (c ToolCall) IsCompleted() bool { return c.Status == string(acp.ToolCallStatusCompleted) }
+
+// HasEnded reports whether the call has succeeded or failed.
+func (c ToolCall) HasEnded() bool { return hasToolEnded(acp.ToolCallStatus(c.Status)) }
 
 // A Diff is a file, or a part of one, before and after a call. Old is "" if the agent does not give it.
 type Diff struct{ Path, Old, New string }

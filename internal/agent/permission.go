@@ -8,24 +8,10 @@ import (
 	"strings"
 	"unicode"
 
+	"docsync/ipc"
+
 	"github.com/coder/acp-go-sdk"
 )
-
-// Permission is an agent's request to use a tool. All its text is safe for a
-// terminal: control characters are spelled out, not dropped.
-type Permission struct {
-	ID      string   `json:"id"` // new for each request
-	Title   string   `json:"title"`
-	Detail  string   `json:"detail"` // the tool's command, diff or input
-	Options []Option `json:"options"`
-}
-
-// Option is an answer that the agent offers.
-type Option struct {
-	ID   string `json:"id"`
-	Name string `json:"name"`
-	Kind string `json:"kind"` // allow_once, allow_always, reject_once or reject_always
-}
 
 // ask puts q to the person, if it is of the turn under way. Only their choice of an option grants anything.
 func (c *connection) ask(ctx context.Context, q question) acp.RequestPermissionOutcome {
@@ -45,9 +31,9 @@ func (v *visit) ask(ctx context.Context, q question) acp.RequestPermissionOutcom
 	defer v.asking.Unlock()
 	withdrawn := func() bool { return ctx.Err() != nil || v.askingOver.Err() != nil }
 
-	p := Permission{ID: strings.ToLower(rand.Text()[:8]), Title: q.Title, Detail: q.Detail}
+	p := ipc.Permission{ID: strings.ToLower(rand.Text()[:8]), Title: q.Title, Detail: q.Detail, Options: []ipc.Option{}}
 	for _, o := range q.Options {
-		p.Options = append(p.Options, Option{reveal(string(o.OptionId)), statusLine(reveal(o.Name)), statusLine(reveal(string(o.Kind)))})
+		p.Options = append(p.Options, ipc.Option{ID: reveal(string(o.OptionId)), Name: statusLine(reveal(o.Name)), Kind: statusLine(reveal(string(o.Kind)))})
 	}
 	var chosen string
 	if permit := v.answer.observer.Permit; permit != nil && !withdrawn() {
@@ -56,7 +42,7 @@ func (v *visit) ask(ctx context.Context, q question) acp.RequestPermissionOutcom
 	if withdrawn() {
 		return acp.NewRequestPermissionOutcomeCancelled()
 	}
-	i := slices.IndexFunc(p.Options, func(o Option) bool { return chosen != "" && o.ID == chosen })
+	i := slices.IndexFunc(p.Options, func(o ipc.Option) bool { return chosen != "" && o.ID == chosen })
 	if i < 0 {
 		i = q.denial()
 	}

@@ -30,7 +30,7 @@ var shellNoise = []string{"PWD", "OLDPWD", "SHLVL", "_", "COLUMNS", "LINES"}
 func (r Request) setUp() [sha256.Size]byte {
 	env := process.Without(r.Env, shellNoise...)
 	slices.Sort(env)
-	settings := []string{r.Spec.folder(r.Root, r.Env), r.Spec.Mode, r.Spec.Timeout, r.Brief.rules()}
+	settings := []string{r.folder(), r.Spec.Mode, r.Spec.Timeout, r.Brief.rules()}
 	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q", r.Spec.arguments(), settings, env))
 }
 
@@ -38,7 +38,8 @@ func (r Request) setUp() [sha256.Size]byte {
 // process, since an agent may keep what was granted beyond a session.
 func (p *Process) suits(r Request) bool {
 	goesOn := r.Resume.ID == string(p.session.ID) && r.Resume.canGoOnWith(r.Spec)
-	return goesOn && p.setUp == r.setUp() && p.isSound() && !p.IsSpent()
+	isUsable := p.isSound() && !p.IsSpent()
+	return goesOn && isUsable && p.setUp == r.setUp()
 }
 
 // Gone is closed when the agent has left.

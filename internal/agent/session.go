@@ -153,10 +153,12 @@ func (v *visit) choose(what, value string) *Error {
 
 // catchUp forgets the choices that may no longer hold after a turn. options are nil unless the agent has sent new ones.
 func (s *session) catchUp(options *[]acp.SessionConfigOption) {
-	if before := s.option("model").current; options != nil {
-		if s.Options = *options; s.option("model").current != before {
-			delete(s.chosen, "model")
-		}
+	modelBefore := s.option("model").current
+	if options != nil {
+		s.Options = *options
+	}
+	if s.option("model").current != modelBefore {
+		delete(s.chosen, "model")
 	}
 	if !s.hasGrant {
 		delete(s.chosen, "mode") // An agent leaves plan mode when its plan is allowed.

@@ -5,6 +5,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"docsync/ipc"
 )
 
 // The clock in a synctest bubble is virtual, so these sleeps take no time.
@@ -17,7 +19,7 @@ func TestOnlySilenceTimesOut(t *testing.T) {
 			}
 		},
 		"waiting for approval": func(ctx context.Context, s *silence) {
-			slow := Observer{Permit: func(context.Context, Permission) string { time.Sleep(time.Hour); return "" }}
+			slow := Observer{Permit: func(context.Context, ipc.Permission) string { time.Sleep(time.Hour); return "" }}
 			v := &visit{answer: newAnswer(slow, 0, s), askingOver: ctx}
 			v.turn.Store(&acpTurn{})
 			v.ask(ctx, question{})

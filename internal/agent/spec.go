@@ -13,9 +13,16 @@ import (
 	"docsync/internal/process"
 )
 
+// The kinds of agent, as the settings spell them.
+const (
+	KindCommand = "command" // reads a prompt and prints a response
+	KindACP     = "acp"     // speaks the Agent Client Protocol
+	KindTmux    = "tmux"    // is interactive, in a tmux pane
+)
+
 // Spec is one [agents.NAME] table of the settings.
 type Spec struct {
-	Kind    string   `toml:"kind"` // command, acp or tmux
+	Kind    string   `toml:"kind"`
 	Command []string `toml:"command"`
 	Model   string   `toml:"model"`
 	Mode    string   `toml:"mode"`
@@ -63,18 +70,18 @@ func Resolve(name string, configured map[string]Spec, env []string) (Spec, error
 		return Spec{}, fail(errcode.NoAgent, "Name another, or describe this one in an [agents.NAME] table of the settings.", "there is no agent %q; %s", name, available(configured, env))
 	}
 	if isPreset {
-		s.Kind = cmp.Or(s.Kind, "acp")
-		if s.Kind == "acp" && len(s.Command) == 0 {
+		s.Kind = cmp.Or(s.Kind, KindACP)
+		if s.Kind == KindACP && len(s.Command) == 0 {
 			s.Command = slices.Clone(p.command)
 			if p.adapter != "" && !installed(p.command[0], env) {
 				s.Command = p.fetched()
 			}
 		}
 	}
-	s.Kind = cmp.Or(s.Kind, "command")
+	s.Kind = cmp.Or(s.Kind, KindCommand)
 	err := s.validate()
 	// A path is checked by Check, which knows the folder that it starts from.
-	if err == nil && s.Kind != "tmux" && !process.HasFolder(s.Command[0]) {
+	if err == nil && s.Kind != KindTmux && !process.HasFolder(s.Command[0]) {
 		_, err = findProgram(s.Command[0], "", env)
 	}
 	if err != nil {
@@ -111,19 +118,19 @@ func (s Spec) validate() *Error {
 	if d, err := time.ParseDuration(s.KeepAlive); s.KeepAlive != "" && (err != nil || d < 0) {
 		return bad(`Write it like "0s" or "10m".`, "keep_alive %q is not a duration", s.KeepAlive)
 	}
-	if s.KeepAlive != "" && s.Kind != "acp" {
+	if s.KeepAlive != "" && s.Kind != KindACP {
 		return bad(`Remove it, or set kind = "acp".`, "keep_alive has no effect on kind %s", s.Kind)
 	}
 	switch s.Kind {
-	case "tmux":
+	case KindTmux:
 		if s.Pane == "" {
 			return bad(`Add pane = "%3", or any other tmux target.`, "kind tmux needs a pane")
 		}
-		if len(s.Command) > 0 || s.Model != "" || s.Mode != "" || s.Cwd != "" {
+		if len(s.Command) > 0 || cmp.Or(s.Model, s.Mode, s.Cwd) != "" {
 			return bad("Remove them, and choose them when you start the agent in its pane.", "command, model, mode and cwd have no effect on kind tmux")
 		}
 		return nil
-	case "command", "acp":
+	case KindCommand, KindACP:
 	default:
 		return bad(`Use "command", "acp" or "tmux".`, "kind %q is unknown", s.Kind)
 	}
@@ -139,7 +146,7 @@ func (s Spec) validate() *Error {
 		if used && !set {
 			return bad("Set "+key+", or remove that argument.", "command uses {%s}, but %[1]s is not set", key)
 		}
-		if set && !used && s.Kind == "command" {
+		if set && !used && s.Kind == KindCommand {
 			return bad(`Add arguments such as "--`+key+`", "{`+key+`}" to command.`, "%s is set, but command does not use {%[1]s}", key)
 		}
 	}
@@ -161,7 +168,7 @@ func (s Spec) KeepsAlive() time.Duration {
 
 // WithModel returns the agent with another model, or an error if it cannot be given one.
 func (s Spec) WithModel(model string) (Spec, error) {
-	takesModel := s.Kind == "acp" || slices.ContainsFunc(s.Command, func(arg string) bool { return strings.Contains(arg, "{model}") })
+	takesModel := s.Kind == KindACP || slices.ContainsFunc(s.Command, func(arg string) bool { return strings.Contains(arg, "{model}") })
 	if !takesModel {
 		return s, fail(errcode.BadSettings, `Leave --model out. Only an agent of kind acp takes one, or a command with "{model}" in its arguments.`,
 			"this agent of kind %s cannot be given a model", s.Kind)
@@ -193,7 +200,7 @@ func (s Spec) folder(root string, env []string) string {
 // program behind a preset. So it starts elsewhere, and ACP names the folder.
 func (s Spec) startFolder(dir string, env []string) string {
 	for _, p := range presets {
-		if s.Kind == "acp" && slices.Equal(s.Command, p.fetched()) {
+		if s.Kind == KindACP && slices.Equal(s.Command, p.fetched()) {
 			return cmp.Or(process.Home(env), string(filepath.Separator))
 		}
 	}

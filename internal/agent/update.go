@@ -69,7 +69,10 @@ func (t *acpTurn) update(n acp.SessionNotification) *Error {
 		return nil
 	}
 	t.endAside()
-	countIsNew := u.UsageUpdate != nil && t.used(u.UsageUpdate)
+	countIsNew := false
+	if u.UsageUpdate != nil {
+		countIsNew = t.used(u.UsageUpdate)
+	}
 	switch meaning {
 	case subagentsTool:
 		t.toolCalled(u.ToolCall, true)

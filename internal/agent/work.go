@@ -27,7 +27,8 @@ func (t *acpTurn) planned(entries []acp.PlanEntry) {
 
 // used takes in a report of usage. Its cost is the whole session's, so the turn's is known only if the earlier total is.
 func (t *acpTurn) used(u *acp.SessionUsageUpdate) (countIsNew bool) {
-	countIsNew, t.tokens = t.tokens != nil && *t.tokens != u.Used, &u.Used
+	countIsNew = t.tokens != nil && *t.tokens != u.Used
+	t.tokens = &u.Used
 	t.usage.Used, t.usage.Size = u.Used, u.Size
 	if u.Cost != nil {
 		t.usage.SessionCost, t.usage.Currency, t.usage.Cost = &u.Cost.Amount, statusLine(u.Cost.Currency), nil
@@ -48,7 +49,8 @@ func (t *acpTurn) totals() (cost *float64, tokens *int64) {
 
 // saidAside collects text that is no part of the answer, as much as the answer itself may have.
 func (t *acpTurn) saidAside(text string) {
-	if t.asideSize += len(text); t.asideSize <= t.answer.limit {
+	t.asideSize += len(text)
+	if t.asideSize <= t.answer.limit {
 		t.aside.WriteString(text)
 	}
 }

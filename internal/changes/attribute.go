@@ -24,7 +24,7 @@ func (l *editLog) note(call agent.ToolCall) {
 	if len(call.Edits) > 0 {
 		l.edits[call.ID] = call.Edits
 	}
-	if call.Status == "completed" && !l.isCompleted[call.ID] {
+	if call.IsCompleted() && !l.isCompleted[call.ID] {
 		l.isCompleted[call.ID], l.completed = true, append(l.completed, call.ID)
 	}
 }
@@ -44,10 +44,11 @@ func (l *editLog) byFile(tree workTree) map[string][]edit.Change {
 	return files
 }
 
-// isAgents reports whether an agent's edits, replayed on a file's earlier bytes, give exactly what it now
+// isExplainedBy reports whether an agent's edits, replayed on a file's earlier bytes, give exactly what it now
 // holds. Whatever the person did to it meanwhile would be missing from the replay, or in its way.
-func isAgents(c change, edits []edit.Change, kept contents) bool {
-	if len(edits) == 0 || !c.isKnown() || c.Before.isLink() || c.After.isLink() {
+func isExplainedBy(c change, edits []edit.Change, kept contents) bool {
+	isOfLink := c.Before.isLink() || c.After.isLink()
+	if len(edits) == 0 || !c.isKnown() || isOfLink {
 		return false
 	}
 	if c.kind() == changed && c.Before.Mode != c.After.Mode { // No agent reports a mode, and the person may have made the file private.

@@ -63,7 +63,7 @@ func (c *comparison) suspects(walkedNow walk) []string {
 	slices.Sort(names)
 	respelled := c.respelled()
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
-		return c.leftOut.covers(name) || c.keeper.isDocsyncs(name) || respelled[name]
+		return c.leftOut.covers(name) || c.keeper.belongsToDocsync(name) || respelled[name]
 	})
 }
 
@@ -105,7 +105,10 @@ func (c *comparison) readChanged(suspects sightings) (files []change) {
 		}
 		// Its bytes may be needed only to tell that it is the same, which costs no room.
 		roomAfterwards, read := room, contents{}
-		fits := s.Exists && roomAfterwards.spend(s.Size)
+		fits := false
+		if s.Exists {
+			fits = roomAfterwards.spend(s.Size)
+		}
 		s.isToBeKept = fits || before.Hash != ""
 		after := c.keeper.workTree().complete(s, read)
 		if wasSurveyed && before.equals(after) {
@@ -122,7 +125,7 @@ func (c *comparison) readChanged(suspects sightings) (files []change) {
 	return files
 }
 
-// wasConversation knows one that has been removed, or has lost its session, by its earlier text.
+// wasConversation goes by a file's earlier text, since the turn may have removed the file or its session.
 func (c *comparison) wasConversation(f change) bool {
 	if !workspace.IsDocument(f.Path) || !f.Before.isRegular() {
 		return false

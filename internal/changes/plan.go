@@ -57,7 +57,8 @@ func (k *Keeper) plan(ctx context.Context, op operation, kept contents, env []st
 		}
 	}
 	for _, s := range writes {
-		if !p.makeWayTo(s.Path) || p.at(s.Path).Mode.IsDir() {
+		hasWay := p.makeWayTo(s.Path)
+		if !hasWay || p.at(s.Path).Mode.IsDir() {
 			p.blocked = append(p.blocked, s.Path)
 		}
 	}
@@ -118,8 +119,10 @@ func (p *planner) removeFolder(name string) {
 func (p *planner) restoreFolder(s step) {
 	now := p.at(s.Path)
 	switch {
-	case !now.Exists && !s.From.Exists && p.makeWayTo(s.Path):
-		p.steps, p.made[s.Path] = append(p.steps, s), true
+	case !now.Exists && !s.From.Exists:
+		if hasWay := p.makeWayTo(s.Path); hasWay {
+			p.steps, p.made[s.Path] = append(p.steps, s), true
+		}
 	case s.From.Exists && now.Mode == s.From.Mode:
 		p.steps = append(p.steps, s)
 	}

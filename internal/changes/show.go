@@ -135,7 +135,7 @@ func (k *Keeper) matcher(r *record, named []string) (func(change) bool, error) {
 	}, nil
 }
 
-// isAt also knows a name that is not UTF-8 by what JSON makes of it.
+// isAt reports whether a change is at or below a path. A name that is not UTF-8 also matches as JSON has spelled it.
 func isAt(c change, name string) bool {
 	return isWithin(c.Path, name) || isWithin(string([]rune(c.Path)), name)
 }

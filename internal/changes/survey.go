@@ -57,7 +57,7 @@ func (k *Keeper) takeSurvey(ctx context.Context, env []string, index string) (su
 	s.LeftOut = now.leftOut
 	var names []string
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(now.differing)), k.workTree().existing(s.Unwatched)) {
-		if now.editorsOwn[name] || k.isDocsyncs(name) {
+		if now.editorsOwn[name] || k.belongsToDocsync(name) {
 			s.LeftOut[name] = true
 		} else {
 			names = append(names, name)
@@ -132,7 +132,9 @@ func (t workTree) bySize(names []string, leftOut pathSet) (all sightings) {
 // within marks the files that a budget has room for.
 func (all sightings) within(room budget) sightings {
 	for i := range all {
-		all[i].isToBeKept = all[i].Exists && room.spend(all[i].Size)
+		if all[i].Exists {
+			all[i].isToBeKept = room.spend(all[i].Size)
+		}
 	}
 	return all
 }
@@ -149,8 +151,8 @@ func (t workTree) complete(s sighting, kept contents) file {
 	return f
 }
 
-// isDocsyncs reports whether a file is a conversation, its archive, or one of docsync's temporary files.
-func (k *Keeper) isDocsyncs(name string) bool {
+// belongsToDocsync reports whether a file is a conversation, its archive, or one of docsync's temporary files.
+func (k *Keeper) belongsToDocsync(name string) bool {
 	if base := path.Base(name); strings.HasPrefix(base, ".") && strings.Contains(base, ".docsync-") && path.Ext(base) == ".tmp" {
 		return true
 	}

@@ -177,7 +177,7 @@ func (w *Watch) look(ctx context.Context) (*record, contents, error) {
 	}
 	edits := w.edits.byFile(k.workTree())
 	for i, f := range files {
-		files[i].ByAgent = isAgents(f, edits[f.Path], c.kept)
+		files[i].ByAgent = isExplainedBy(f, edits[f.Path], c.kept)
 	}
 	r.Branch, err = k.git(w.env).branch(ctx)
 	return r, c.kept, err
@@ -195,7 +195,7 @@ func (w *Watch) measure() (Summary, error) {
 	return summaryOf(r), w.keeper.save(r, kept)
 }
 
-// Answering is for the moment before a pane's answer is taken. The watch goes on, since the answer may be refused.
+// Answering stores what has changed so far, just before a pane's answer is taken. The watch goes on, since the answer may be refused.
 func (w *Watch) Answering() (Summary, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

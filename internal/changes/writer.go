@@ -66,7 +66,7 @@ func (sw *swap) takeFile() error {
 	if _, err := sw.tidy(); err != nil { // An earlier try may have left a save under the spare name.
 		return err
 	}
-	if !sw.holds(sw.name, sw.From) {
+	if !sw.hasSettledAs(sw.name, sw.From) {
 		return errChanged
 	}
 	err := sw.prepare()
@@ -82,8 +82,8 @@ func (sw *swap) takeFile() error {
 	return errors.Join(err, tidyErr)
 }
 
-// holds reports whether a name has a file's bytes, and no program is about to change them.
-func (sw *swap) holds(name string, want file) bool {
+// hasSettledAs reports whether a name has a file's bytes, and no program is about to change them.
+func (sw *swap) hasSettledAs(name string, want file) bool {
 	now, err := readIn(sw.folder, name, contents{})
 	if err != nil || !now.isKnown() || !now.hasBytesOf(want) {
 		return false
@@ -149,7 +149,7 @@ func (sw *swap) swapNames() error {
 	err := live.Exchange(filepath.Join(folder, sw.spare), filepath.Join(folder, sw.name))
 	if errors.Is(err, errors.ErrUnsupported) {
 		// RACE: on systems that cannot exchange two names, a save between the last check and this rename is lost.
-		if !sw.holds(sw.name, sw.From) {
+		if !sw.hasSettledAs(sw.name, sw.From) {
 			return errChanged
 		}
 		return sw.folder.Rename(sw.spare, sw.name)
@@ -169,8 +169,10 @@ func (sw *swap) moveIfFree(from, to string) error {
 	return sw.folder.Rename(from, to)
 }
 
-// isOurs reports whether a name has one side of the step, both of which are in the store.
-func (sw *swap) isOurs(name string) bool { return sw.holds(name, sw.From) || sw.holds(name, sw.To) }
+// hasEitherSide reports whether a name has one side of the step, both of which are in the store.
+func (sw *swap) hasEitherSide(name string) bool {
+	return sw.hasSettledAs(name, sw.From) || sw.hasSettledAs(name, sw.To)
+}
 
 // tidy removes the temporary files. If the spare is someone's save, it gets its name back.
 //
@@ -183,7 +185,7 @@ func (sw *swap) tidy() (wasASave bool, _ error) {
 	if err != nil || !spare.Exists {
 		return false, err
 	}
-	if !spare.Mode.IsDir() && sw.isOurs(sw.spare) {
+	if !spare.Mode.IsDir() && sw.hasEitherSide(sw.spare) {
 		return false, sw.folder.Remove(sw.spare)
 	}
 	defer sw.sync()
@@ -195,8 +197,12 @@ func (sw *swap) putBack() error {
 	if err := sw.moveIfFree(sw.spare, sw.name); !errors.Is(err, errChanged) {
 		return err
 	}
-	if sw.isOurs(sw.name) && sw.swapNames() == nil {
-		if sw.isOurs(sw.spare) {
+	isSwapped := false
+	if sw.hasEitherSide(sw.name) {
+		isSwapped = sw.swapNames() == nil
+	}
+	if isSwapped {
+		if sw.hasEitherSide(sw.spare) {
 			return paths.IgnoreMissing(sw.folder.Remove(sw.spare))
 		}
 		if err := sw.swapNames(); err != nil {

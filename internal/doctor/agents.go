@@ -19,7 +19,7 @@ func (v *visit) agents(settings config.Settings) {
 	}
 	for _, name := range names {
 		spec, err := agent.Resolve(name, settings.Agents, v.env)
-		if err == nil && spec.Kind == "tmux" {
+		if err == nil && spec.Kind == agent.KindTmux {
 			err = agent.CheckTmux(v.env)
 		} else if err == nil {
 			err = spec.Check(v.tree.Root, v.env)

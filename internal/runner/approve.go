@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"docsync/internal/agent"
 	"docsync/internal/errcode"
 	"docsync/internal/receipt"
 	"docsync/internal/request"
@@ -43,15 +42,11 @@ func approve(req *request.Request) (receipt.Decision, error) {
 }
 
 // permit waits for the person. Nothing is granted without them.
-func (r *run) permit(ctx context.Context, asked agent.Permission) string {
-	permission := &ipc.Permission{ID: asked.ID, Title: asked.Title, Detail: asked.Detail, Options: []ipc.Option{}}
-	for _, option := range asked.Options {
-		permission.Options = append(permission.Options, ipc.Option(option))
-	}
+func (r *run) permit(ctx context.Context, asked ipc.Permission) string {
 	r.runner.asking.Store(r, nil)
 	defer r.runner.asking.Delete(r)
 	decision := make(chan string, 1)
-	r.update(ipc.Progress{}, func() { r.permission, r.decision = permission, decision })
+	r.update(ipc.Progress{}, func() { r.permission, r.decision = &asked, decision })
 	r.doc.Show()
 	defer func() {
 		r.update(ipc.Progress{}, func() { r.permission = nil })

@@ -55,8 +55,13 @@ func (r *Runner) documentAnsweredWith(key string) (string, error) {
 	if err != nil || earlier.Document == 0 {
 		return "", err
 	}
+	return r.nameOfDocument(earlier.Document)
+}
+
+// nameOfDocument returns "" if the store has none with that id.
+func (r *Runner) nameOfDocument(id int64) (string, error) {
 	documents, err := r.Store.Documents()
-	if n := slices.IndexFunc(documents, func(d store.Summary) bool { return d.ID == earlier.Document }); n >= 0 {
+	if n := slices.IndexFunc(documents, func(d store.Summary) bool { return d.ID == id }); n >= 0 {
 		return documents[n].Path, nil
 	}
 	return "", err

@@ -10,7 +10,7 @@ import (
 
 var errInterrupted = errors.New("interrupted")
 
-// errPaneCannotBeInterrupted is because docsync does not know what would stop the agent in a pane.
+// errPaneCannotBeInterrupted refuses --now, since docsync does not know what would stop the agent in a pane.
 func errPaneCannotBeInterrupted() *ipc.Error {
 	return ipc.Errorf(errcode.BadRequest, "Stop the agent in its pane, then use `docsync cancel FILE` and `docsync run FILE`; or use --queue.",
 		"--now cannot interrupt an agent in a tmux pane")
@@ -47,9 +47,7 @@ func (c *caller) interrupt(latest turn.Turn, running *run) error {
 		if latest.Active() {
 			running.cancel(errInterrupted)
 		}
-		ending, cancel := c.Patience(endingTime)
-		defer cancel()
-		if err := awaitEnd(ending, running.done); err != nil {
+		if err := awaitEndFor(c.Request, running.done); err != nil {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ type choice struct {
 	byline bool
 }
 
-func (c choice) inPane() bool { return c.spec.Kind == "tmux" }
+func (c choice) inPane() bool { return c.spec.Kind == agent.KindTmux }
 
 // launch opens a turn and starts an agent on it. It changes nothing, and so
 // tells no adapter of a turn, until it knows that the agent can start.
@@ -62,7 +62,7 @@ func (c *caller) launch(takeOut bool) (id string, running *run, err error) {
 	return id, running, nil
 }
 
-// open is the preflight. Its receipt uses up the person's word on an earlier try, which is good for one start.
+// open is the preflight. Storing its receipt uses up a `recover --retry`, which allows only one more start.
 func (c *caller) open(chosen choice) (ipc.Change, string, error) {
 	event := turn.Preflight{Child: !chosen.inPane(), Author: chosen.author(c.Env), Again: c.retries, Pin: c.pin, Role: turn.AheadOfQueue}
 	switch {
@@ -71,7 +71,7 @@ func (c *caller) open(chosen choice) (ipc.Change, string, error) {
 	case c.mode() == turn.RunNow:
 		event.Role = turn.TakesQueue
 	}
-	if chosen.spec.Kind == "acp" {
+	if chosen.spec.Kind == agent.KindACP {
 		event.About = turn.CommandAlone
 	}
 	if chosen.inPane() {
@@ -136,7 +136,8 @@ func (c *caller) choose() (chosen choice, err error) {
 	return chosen, err
 }
 
-// toldPane returns the pane that has the open turn, if any, whatever has its name now. One that has gone ends the turn.
+// toldPane returns the pane that has the open turn, if any, even if its name now leads to another.
+// If that pane has gone, it ends the turn.
 func (c *caller) toldPane() (pane agent.Pane, err error) {
 	t := c.Doc.State().Turn
 	if t.Phase != turn.Open || t.Pane == "" {

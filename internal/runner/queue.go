@@ -60,7 +60,8 @@ func (c *caller) keepQueueGoing() {
 			return
 		}
 		d.Retain()
-		if q.isServed = r.Tasks.Go(func() { r.serveQueue(d) }); !q.isServed {
+		q.isServed = r.Tasks.Go(func() { r.serveQueue(d) })
+		if !q.isServed {
 			d.Release()
 		}
 	})
@@ -84,7 +85,7 @@ func (r *Runner) serveQueue(d *document.Document) {
 			continue
 		}
 		// Markers are broken for as long as a code block in the next prompt is half typed.
-		passesByItself := turn.IsHeld(err) || ipc.AsError(err).Code == errcode.BrokenMarkers
+		passesByItself := turn.IsHeld(err) || hasCode(err, errcode.BrokenMarkers)
 		if !passesByItself {
 			r.pauseQueue(d, "the next prompt could not be sent: "+ipc.AsError(err).Message)
 		}

@@ -56,9 +56,9 @@ func (r *recorder) model(name string) {
 	r.change(func(record *ipc.ShowResult) { record.Model = name })
 }
 
-func (r *recorder) decided(asked agent.Permission, optionID string, wasAnswered bool) {
+func (r *recorder) decided(asked ipc.Permission, optionID string, wasAnswered bool) {
 	decision := ipc.Decision{Title: asked.Title, Detail: excerpt(asked.Detail)}
-	if n := slices.IndexFunc(asked.Options, func(o agent.Option) bool { return o.ID == optionID }); n >= 0 {
+	if n := slices.IndexFunc(asked.Options, func(o ipc.Option) bool { return o.ID == optionID }); n >= 0 {
 		decision.Answer = asked.Options[n].Kind
 	} else if wasAnswered {
 		decision.Answer = "denied"

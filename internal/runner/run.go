@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -50,10 +49,6 @@ type run struct {
 	permission *ipc.Permission
 	decision   chan string // nil once the request has been answered
 	listeners  []*listener
-}
-
-type listener struct {
-	notify func(method string, params any) error
 }
 
 func (r *Runner) newRun(d *document.Document, turnID, agentName string, env []string) *run {
@@ -136,58 +131,4 @@ func (r *run) beside(doing string, help func()) {
 
 func (r *run) logError(doing string, err error) {
 	r.runner.Desk.Journal.Error(r.doc.Name(), doing, err)
-}
-
-// Status makes a run a [document.Agent].
-func (r *run) Status() (name, activity string, permission *ipc.Permission, work *ipc.Work) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.agent, r.activity, r.permission, r.work
-}
-
-// notifyProgress never waits: a client that stops reading is dropped by its connection.
-func notifyProgress(notify func(method string, params any) error, p ipc.Progress) {
-	_ = notify("turn/progress", p)
-}
-
-// addressed returns progress with the run's document and turn filled in.
-func (r *run) addressed(p ipc.Progress) ipc.Progress {
-	p.Path, p.Turn = r.doc.Name(), r.turn
-	p.File = r.runner.Desk.Tree.Path(p.Path)
-	return p
-}
-
-// update changes what the run shows, and tells its listeners.
-func (r *run) update(p ipc.Progress, change func()) {
-	p = r.addressed(p)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	change()
-	p.Permission = r.permission
-	for _, l := range r.listeners {
-		notifyProgress(l.notify, p)
-	}
-}
-
-func (r *run) report(activity string) {
-	r.update(ipc.Progress{Activity: activity}, func() { r.activity = activity })
-	r.doc.Show()
-}
-
-// listen brings a client up to date, and keeps it so until the function that it returns is called.
-func (r *run) listen(notify func(method string, params any) error) (stop func()) {
-	l, p := &listener{notify}, r.addressed(ipc.Progress{})
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.listeners = append(r.listeners, l)
-	p.Text, p.Activity, p.Permission = r.text.String(), r.activity, r.permission
-	if p.Work = r.work; r.work != nil {
-		p.Notice = r.work.Notice
-	}
-	notifyProgress(notify, p)
-	return func() {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.listeners = slices.DeleteFunc(r.listeners, func(other *listener) bool { return other == l })
-	}
 }

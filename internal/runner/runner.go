@@ -16,6 +16,7 @@ import (
 	"docsync/internal/store"
 	"docsync/internal/task"
 	"docsync/internal/turn"
+	"docsync/ipc"
 )
 
 // Runner runs the agents of one work tree. It is safe for concurrent use.
@@ -86,10 +87,8 @@ func (r *Runner) StopTurn(req *request.Request, id string) error {
 	if running == nil {
 		return nil
 	}
-	ctx, cancel := req.Patience(endingTime)
-	defer cancel()
 	running.cancel(errCancelled)
-	return awaitEnd(ctx, running.done)
+	return awaitEndFor(req, running.done)
 }
 
 // StopCommands ends a document's agent if its turn is over but a command of its still runs, and reports whether it did.
@@ -104,6 +103,16 @@ func (r *Runner) StopCommands(req *request.Request) (stopped bool, err error) {
 	return false, nil
 }
 
+// hasCode is false for nil.
+func hasCode(err error, code string) bool { return err != nil && ipc.AsError(err).Code == code }
+
+// awaitEndFor is awaitEnd for as long as a request may wait, and at least for endingTime.
+func awaitEndFor(req *request.Request, ended <-chan struct{}) error {
+	ctx, cancel := req.Patience(endingTime)
+	defer cancel()
+	return awaitEnd(ctx, ended)
+}
+
 // awaitEnd waits for an agent that has been told to end, or whose turn is over.
 func awaitEnd(ctx context.Context, ended <-chan struct{}) error {
 	select {
@@ -112,4 +121,12 @@ func awaitEnd(ctx context.Context, ended <-chan struct{}) error {
 	case <-ctx.Done():
 		return turn.Held("Try again with the same key.", "the agent has not ended yet")
 	}
+}
+
+// AwaitTurn waits until the agent that is answering a request's document, if any, has ended.
+func (r *Runner) AwaitTurn(req *request.Request) error {
+	if running := runOf(req.Doc); running != nil {
+		return awaitEnd(req.Ctx, running.done)
+	}
+	return nil
 }

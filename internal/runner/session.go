@@ -28,7 +28,7 @@ func (r *run) runAgent(request agent.Request) error {
 	})
 	witness.testify()
 	r.endWatch(watch, err == nil && request.Brief.Command == "") // A slash command is sent bare.
-	r.session = stored(r.agent, result.Session)
+	r.session = storedSession(r.agent, result.Session)
 	if result.Alive == nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (r *run) runAgent(request agent.Request) error {
 
 // noteSession stores what has changed about a resumed session, since the daemon may not live to the end of the turn.
 func (r *run) noteSession(before, now agent.Session) {
-	r.prompted = stored(r.agent, now)
+	r.prompted = storedSession(r.agent, now)
 	if now.ID == before.ID && now != before {
 		_, err := r.doc.Do(r.ctx, &document.Order{Event: turn.Prompted{Turn: r.turn, Session: r.prompted}, Env: r.env})
 		if r.ctx.Err() == nil {
@@ -51,7 +51,7 @@ func (r *run) noteSession(before, now agent.Session) {
 	}
 }
 
-func stored(agentName string, s agent.Session) turn.Session {
+func storedSession(agentName string, s agent.Session) turn.Session {
 	return turn.Session{Agent: agentName, ID: s.ID, OwnModel: s.OwnModel, OwnMode: s.OwnMode, LacksDocument: s.LacksDocument}
 }
 

@@ -163,9 +163,7 @@ func (c *caller) startAs(mode turn.RunMode) (id string, running *run, err error)
 	case turn.JoinLatest:
 		return facts.Latest.ID, running, c.Attempt.Record(receipt.Run{Turn: facts.Latest.ID})
 	case turn.LaunchAfterAgent:
-		ending, cancel := c.Patience(endingTime)
-		defer cancel()
-		err = awaitEnd(ending, running.done)
+		err = awaitEndFor(c.Request, running.done)
 	case turn.LaunchAfterCut:
 		why := ipc.Errorf(errcode.AgentFailed, "Run the turn again.", "the agent has ended")
 		_, err = c.Doc.Do(c.Ctx, c.Order(turn.Cut{Turn: facts.Latest.ID, Why: why}))

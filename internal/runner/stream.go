@@ -52,7 +52,7 @@ func (r *run) answer(request agent.Request) error {
 			r.saveRecord()
 		case err := <-ended:
 			switch {
-			case refusal != nil && ipc.AsError(refusal).Code == errcode.StoreCorrupt: // what was stored is set aside with the store
+			case hasCode(refusal, errcode.StoreCorrupt): // what was stored is set aside with the store
 				return r.runner.Desk.Documents.Refused().Keep(r.doc.Name(), r.textFrom(0), nil, refusal)
 			case refusal != nil:
 				return refusal
@@ -74,7 +74,7 @@ func (r *run) cancelWithTurn() {
 // storeBatch returns only a refusal. A piece that the disk would not take goes again with the next.
 func (r *run) storeBatch() error {
 	err := r.store(false, turn.Session{})
-	if err != nil && ipc.AsError(err).Code == errcode.Failed {
+	if hasCode(err, errcode.Failed) {
 		r.logError("storing a piece of the answer", err)
 		return nil
 	}
@@ -112,7 +112,7 @@ func (r *run) store(final bool, session turn.Session) error {
 	piece := turn.Respond{Turn: r.turn, Text: r.textFrom(s.stored), Offset: s.stored, Restart: s.restart, Final: final, Quiet: true, Session: session}
 	o := &document.Order{Event: piece, Env: r.env}
 	_, err := r.doc.Do(context.Background(), o)
-	storeIsLost := err != nil && ipc.AsError(err).Code == errcode.StoreCorrupt
+	storeIsLost := hasCode(err, errcode.StoreCorrupt)
 	if !o.Result.Accepted || storeIsLost {
 		return err
 	}

@@ -42,7 +42,7 @@ func (r *Runner) Summarize(req *request.Request, turns string) (summary string, 
 					kinds[call.ID] = call.Kind
 				}
 				mayChangeFiles := slices.Contains([]string{"edit", "delete", "move", "execute"}, kinds[call.ID])
-				usedATool = usedATool || mayChangeFiles && call.Status == "completed"
+				usedATool = usedATool || mayChangeFiles && call.IsCompleted()
 			},
 		})
 	if result.Alive != nil {
@@ -51,7 +51,8 @@ func (r *Runner) Summarize(req *request.Request, turns string) (summary string, 
 	if err != nil {
 		return "", nil, agent.AsSummaryFailure(err)
 	}
-	if summary = summaryIn(text.String()); summary == "" {
+	summary = summaryIn(text.String())
+	if summary == "" {
 		return "", nil, ipc.Errorf(errcode.EmptyResponse, "Try again.", "the agent wrote no text")
 	}
 	if usedATool {
@@ -67,12 +68,4 @@ func summaryIn(text string) string {
 		text = rest
 	}
 	return strings.TrimSpace(text)
-}
-
-// AwaitTurn waits until the agent that is answering a request's document, if any, has ended.
-func (r *Runner) AwaitTurn(req *request.Request) error {
-	if running := runOf(req.Doc); running != nil {
-		return awaitEnd(req.Ctx, running.done)
-	}
-	return nil
 }

@@ -5,7 +5,9 @@ import (
 	"context"
 
 	"docsync/internal/changes"
+	"docsync/internal/errcode"
 	"docsync/internal/request"
+	"docsync/internal/turn"
 	"docsync/ipc"
 )
 
@@ -16,13 +18,13 @@ func (r *Runner) ShowChanges(ctx context.Context, c request.Call) (ipc.ChangesRe
 		return ipc.ChangesResult{}, err
 	}
 	defer req.End()
-	return r.Changes.Show(ctx, turnOf(req.Doc, cmp.Or(c.Turn, req.Doc.State().Turn.ID)), c.Paths, c.Contents, c.Env)
+	return r.Changes.Show(ctx, changesKey(req.Doc, cmp.Or(c.Turn, req.Doc.State().Turn.ID)), c.Paths, c.Contents, c.Env)
 }
 
 // Undo takes a turn's changes back.
 func (r *Runner) Undo(ctx context.Context, c request.Call) (result ipc.UndoResult, err error) {
 	err = r.Desk.Once(ctx, c, "undo", &result, &result.Receipt, func(req *request.Request) (err error) {
-		undo := changes.Request{Turn: turnOf(req.Doc, cmp.Or(c.Turn, req.Doc.State().Turn.ID)), Paths: c.Paths, All: c.All, DryRun: c.DryRun}
+		undo := changes.Request{Turn: changesKey(req.Doc, cmp.Or(c.Turn, req.Doc.State().Turn.ID)), Paths: c.Paths, All: c.All, DryRun: c.DryRun}
 		result, err = r.operate(req, "undone", r.Changes.Undo, undo)
 		return err
 	})
@@ -32,7 +34,7 @@ func (r *Runner) Undo(ctx context.Context, c request.Call) (result ipc.UndoResul
 // Redo brings back what the last undo took.
 func (r *Runner) Redo(ctx context.Context, c request.Call) (result ipc.UndoResult, err error) {
 	err = r.Desk.Once(ctx, c, "redo", &result, &result.Receipt, func(req *request.Request) (err error) {
-		redo := changes.Request{Turn: turnOf(req.Doc, c.Turn), DryRun: c.DryRun}
+		redo := changes.Request{Turn: changesKey(req.Doc, c.Turn), DryRun: c.DryRun}
 		result, err = r.operate(req, "redone", r.Changes.Redo, redo)
 		return err
 	})
@@ -59,4 +61,34 @@ func (r *Runner) operate(req *request.Request, event string, do func(context.Con
 		r.Desk.Journal.Event(req.Path, event, map[string]any{"turn": result.Turn, "files": len(result.Changes)})
 	}
 	return result, err
+}
+
+// takeOut takes the last response out of the document and, for `retry --undo`, its changes out of the work tree.
+// Either can be refused, and then neither is to happen. So the undo is tried dry, and done once the response is out.
+func (c *caller) takeOut() (undone ipc.UndoResult, err error) {
+	if c.All && !c.Undo {
+		return undone, ipc.Errorf(errcode.BadRequest, "Add --undo, or leave --all out.", "--all says how much to undo, and nothing is to be undone")
+	}
+	retry := turn.Retry{Key: c.Attempt.Key}
+	if !c.Undo {
+		return undone, c.Job(retry)
+	}
+	undo := changes.Request{Turn: changesKey(c.Doc, c.Doc.State().Turn.ID), All: c.All, DryRun: true}
+	if _, err := c.runner.operate(c.Request, "undone", c.runner.Changes.Undo, undo); err != nil {
+		return undone, err
+	}
+	if err := c.Job(retry); err != nil {
+		return undone, err
+	}
+	undo.DryRun = false
+	undone, err = c.runner.operate(c.Request, "undone", c.runner.Changes.Undo, undo)
+	return undone, withHint(err, "The answer has been taken out already, and the same command goes on from there.")
+}
+
+// afterUndo has the failure of a `retry --undo` say that its undo stands.
+func afterUndo(undone ipc.UndoResult, err error) error {
+	if len(undone.Changes) == 0 {
+		return err
+	}
+	return withHint(err, "The changes to "+changes.CountFiles(len(undone.Changes))+" have been undone already; `docsync redo FILE` brings them back.")
 }

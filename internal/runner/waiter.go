@@ -186,7 +186,8 @@ func (c *caller) awaitChange(before *turn.State, entry string) error {
 	defer cancel()
 	defer context.AfterFunc(c.runner.Tasks.Context(), cancel)()
 	hasChanged := c.Doc.Await(ctx, func(s *turn.State) bool {
-		return s.Queue.Index(entry) != place || s.Queue.Paused != "" || s.Turn.ID != before.Turn.ID || c.Doc.Name() != name
+		queueHasChanged := s.Queue.Index(entry) != place || s.Queue.Paused != ""
+		return queueHasChanged || s.Turn.ID != before.Turn.ID || c.Doc.Name() != name
 	})
 	if hasChanged || c.Ctx.Err() != nil {
 		return c.Ctx.Err()

@@ -44,7 +44,7 @@ func (r *run) newWitness(spec agent.Spec) *witness {
 	if draft := r.doc.State().Draft; !draft.IsZero() {
 		w.evidence = turn.NewEvidence(draft, w.sight().File)
 	}
-	if spec.Kind == "command" { // It reports no calls, so all its work counts as one.
+	if spec.Kind == agent.KindCommand { // It reports no calls, so all its work counts as one.
 		w.atWork = []*watchedCall{{}}
 	}
 	r.beside("watching the agent's tools", w.watch)
@@ -64,7 +64,9 @@ func (w *witness) tool(report agent.ToolCall) {
 	}
 	n := slices.IndexFunc(w.atWork, func(call *watchedCall) bool { return call.ID == report.ID })
 	if n < 0 {
-		n, w.atWork = len(w.atWork), append(w.atWork, &watchedCall{since: slices.Min(append(w.marks, w.evidence.Mark()))})
+		earliestMark := slices.Min(append(w.marks, w.evidence.Mark()))
+		n = len(w.atWork)
+		w.atWork = append(w.atWork, &watchedCall{since: earliestMark})
 	}
 	call := w.atWork[n]
 	if len(report.Diffs) == 0 { // its output has taken their place
@@ -72,14 +74,14 @@ func (w *witness) tool(report agent.ToolCall) {
 	}
 	call.ToolCall = report
 	w.evidence.See(w.sight())
-	if report.Status == "completed" || report.Status == "failed" {
+	if report.HasEnded() {
 		w.end(call)
 		w.atWork, w.ended[report.ID] = slices.Delete(w.atWork, n, n+1), true
 	}
 }
 
 // permit is an [agent.Observer.Permit]. The person may have typed while the tool waited for them.
-func (w *witness) permit(ctx context.Context, asked agent.Permission) string {
+func (w *witness) permit(ctx context.Context, asked ipc.Permission) string {
 	defer w.glance()
 	return w.run.permit(ctx, asked)
 }
@@ -122,7 +124,7 @@ func (w *witness) end(call *watchedCall) {
 	}
 	use := turn.ToolUse{Since: call.since, NamesFile: hasPath || strings.Contains(call.Title+string(call.Input), filepath.Base(path))}
 	for _, diff := range call.Diffs {
-		if call.Status == "completed" && isDocument(diff.Path) {
+		if call.IsCompleted() && isDocument(diff.Path) {
 			use.Edits = append(use.Edits, turn.Rewrite{Old: patch.Parse(diff.Old), New: patch.Parse(diff.New)})
 		}
 	}

@@ -29,7 +29,8 @@ func (p period) includes(moment time.Time) bool {
 	return moment.After(p.from.Add(-slack)) && moment.Before(p.to.Add(slack))
 }
 
-// since returns the period of a call that is read now or has been. Its program may have started well before that on a busy machine.
+// since returns the period from when a call was read until now. It starts a little
+// earlier, since on a busy machine the call's program may have started well before docsync read of it.
 func (t *acpTurn) since(read time.Time) period {
 	const lateness = time.Second
 	return period{read.Add(-min(lateness, read.Sub(t.began))), time.Now()}
@@ -71,7 +72,7 @@ func (t *acpTurn) noteTool(id acp.ToolCallId, use *toolUse, told toolResult) {
 			t.planned(steps)
 		}
 	}
-	if use.status != acp.ToolCallStatusCompleted && use.status != acp.ToolCallStatusFailed {
+	if !hasToolEnded(use.status) {
 		t.tools[id] = use
 		return
 	}
@@ -81,6 +82,10 @@ func (t *acpTurn) noteTool(id acp.ToolCallId, use *toolUse, told toolResult) {
 	delete(t.tools, id)
 	// Only its name is kept, for a late update, which must not pass for a new call.
 	t.ended[id] = &toolUse{tool: tool{title: use.title, kind: use.kind}, status: use.status}
+}
+
+func hasToolEnded(status acp.ToolCallStatus) bool {
+	return status == acp.ToolCallStatusCompleted || status == acp.ToolCallStatusFailed
 }
 
 // commandPeriods returns when the turn's tools have run commands, so far.

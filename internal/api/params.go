@@ -93,10 +93,12 @@ func (m Method) Read(params json.RawMessage, into *ipc.Params) error {
 		Patches []given
 	}
 	_ = Decode(params, &texts)
-	if m.Command == "patch" && into.Component != "" && texts.Text == nil || slices.Contains(texts.Patches, given{}) {
+	namesComponent := m.Command == "patch" && into.Component != ""
+	lacksText := namesComponent && texts.Text == nil
+	if lacksText || slices.Contains(texts.Patches, given{}) {
 		return ipc.Errorf(errcode.BadRequest, `Give "text" with "component", or "content" in each of "patches".`, "a patch has no text")
 	}
-	if m.Command == "patch" && into.Component != "" {
+	if namesComponent {
 		into.Patches = append(into.Patches, patch.Patch{Component: into.Component, Content: into.Text})
 		into.Component, into.Text = "", ""
 	}

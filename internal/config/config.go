@@ -18,6 +18,7 @@ import (
 	"docsync/internal/agent"
 	"docsync/internal/deliver"
 	"docsync/internal/errcode"
+	"docsync/internal/gitignore"
 	"docsync/ipc"
 )
 
@@ -95,7 +96,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 
 // Files lists the settings files, each overriding the one before. commonDir is "" outside a repository.
 func Files(env []string, commonDir string) (files []string) {
-	for _, dir := range []string{UserDir(env, configVariable, ".config"), commonDir} {
+	for _, dir := range []string{Folder(env), commonDir} {
 		if dir != "" {
 			files = append(files, fileIn(dir))
 		}
@@ -215,3 +216,10 @@ func (s Settings) Checks() (checks []Check) {
 
 // HookExcludes reports whether the pre-commit hook leaves a path alone.
 func (s Settings) HookExcludes(path string) bool { return matches(s.Hook.Exclude, path) }
+
+// matches applies patterns as in .gitignore to a file: the last that matches it,
+// or one of its folders, decides. "?" and brackets stand for whole characters,
+// so that "caf?.md" keeps café.md from being committed.
+func matches(patterns []string, file string) bool {
+	return gitignore.Of(patterns...).Covers(file, gitignore.Options{Unicode: true})
+}

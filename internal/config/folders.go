@@ -32,6 +32,9 @@ func UserDir(env []string, variable, underHome string) string {
 	return ""
 }
 
+// Folder returns the user's folder for every program's settings, or "" without a home.
+func Folder(env []string) string { return UserDir(env, configVariable, ".config") }
+
 // StateDir returns docsync's folder for the user's state, or "" without a home.
 func StateDir(env []string) string {
 	states := UserDir(env, stateVariable, ".local/state")

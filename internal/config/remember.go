@@ -49,7 +49,7 @@ func Remember(env []string, commonDir string) error {
 }
 
 func rememberUsualFolder(env []string, commonDir string) error {
-	folder := UserDir(env, configVariable, ".config")
+	folder := Folder(env)
 	if !hasSettings(folder) || !paths.Exists(commonDir) {
 		return nil
 	}
@@ -68,11 +68,10 @@ func updateNote(note, folder string) error {
 // RememberedFile returns the settings file in the folder that [Remember] has noted, for a
 // client that names no folder itself. It is "" if there is none, or if the client reads it anyway.
 func RememberedFile(env []string, commonDir string) string {
-	namesFolder := filepath.IsAbs(process.Getenv(env, configVariable))
-	if namesFolder || commonDir == "" { // outside a repository nothing is committed
+	if namesFolder(env) || commonDir == "" { // outside a repository nothing is committed
 		return ""
 	}
-	ownFolder := UserDir(env, configVariable, ".config")
+	ownFolder := Folder(env)
 	notes := []string{repositoryNote(commonDir, folderNote), homeNote(env)}
 	if ownFolder == "" {
 		notes = append(notes, repositoryNote(commonDir, usualFolderNote))
@@ -93,17 +92,19 @@ func RememberedFile(env []string, commonDir string) string {
 // OtherFolders returns the config folders that [Remember] has noted in a repository, and that a
 // client which names none would not look in. Git has settings there too.
 func OtherFolders(env []string, commonDir string) (folders []string) {
-	if filepath.IsAbs(process.Getenv(env, configVariable)) {
+	if namesFolder(env) {
 		return nil
 	}
 	for _, note := range []string{repositoryNote(commonDir, folderNote), homeNote(env)} {
 		folder := readNote(note)
-		if filepath.IsAbs(folder) && folder != UserDir(env, configVariable, ".config") {
+		if filepath.IsAbs(folder) && folder != Folder(env) {
 			folders = append(folders, folder)
 		}
 	}
 	return slices.Compact(folders)
 }
+
+func namesFolder(env []string) bool { return filepath.IsAbs(process.Getenv(env, configVariable)) }
 
 func repositoryNote(commonDir, name string) string { return filepath.Join(commonDir, "docsync", name) }
 

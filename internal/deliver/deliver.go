@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -69,10 +70,10 @@ func Send(ctx context.Context, t Target, m Message, s State) error {
 	if err := t.Validate(); err != nil {
 		return err
 	}
-	if m.ID == "" || m.Phase != Started && m.Phase != Answered && m.Phase != Abandoned {
+	if m.ID == "" || !slices.Contains([]Phase{Started, Answered, Abandoned}, m.Phase) {
 		return &Failure{Message: fmt.Sprintf("a message with id %q and phase %q cannot be sent", m.ID, m.Phase), Hint: "This is a bug in docsync.", Permanent: true}
 	}
-	if t.Kind == "webhook" {
+	if t.Kind == kindWebhook {
 		return asError(sendWebhook(ctx, t, m, s))
 	}
 	return asError(sendSlack(ctx, t, m, s))
@@ -82,7 +83,7 @@ func Send(ctx context.Context, t Target, m Message, s State) error {
 // afterwards, in either case: it does whatever is left to do.
 func Settle(t Target, s State, landed bool) error {
 	// A webhook is never in doubt: its receiver knows a repeat by its id.
-	if t.Kind != "slack" {
+	if t.Kind != kindSlack {
 		return nil
 	}
 	return asError(settleSlack(s, landed))

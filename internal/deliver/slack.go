@@ -78,7 +78,7 @@ func (s *slackSend) save() *Failure {
 
 func sendSlack(ctx context.Context, t Target, m Message, state State) *Failure {
 	s := &slackSend{api: slackAPI{ctx, t}, state: state, turnID: m.Turn}
-	if !s.load() {
+	if isReadable := s.load(); !isReadable {
 		return unknown("the record of earlier messages is unreadable", "")
 	}
 	if len(state.Turn()) == 0 && s.document.Turn == m.Turn && !s.document.Progress.mayBeAnswer() {
@@ -91,7 +91,8 @@ func sendSlack(ctx context.Context, t Target, m Message, state State) *Failure {
 	if f := s.lookUp(&s.turn); f != nil {
 		return f
 	}
-	if s.turn.Intent == nil && s.turn.Shows == m.Phase || s.turn.Shows == Answered {
+	showsItAlready := s.turn.Intent == nil && s.turn.Shows == m.Phase
+	if showsItAlready || s.turn.Shows == Answered {
 		return nil
 	}
 	if m.Phase != Answered && s.turn.mayBeAnswer() {
@@ -121,6 +122,14 @@ func sendSlack(ctx context.Context, t Target, m Message, state State) *Failure {
 
 func (p post) mayBeAnswer() bool {
 	return p.Shows == Answered || p.Intent != nil && p.Intent.Shows == Answered
+}
+
+// pendingTag returns the tag of a creation that may have happened, or "".
+func (p post) pendingTag() string {
+	if p.Intent == nil {
+		return ""
+	}
+	return p.Intent.Tag
 }
 
 // create posts p, in the document's thread if there is one.
@@ -234,10 +243,11 @@ func unknown(why, remedy string) *Failure {
 
 func settleSlack(state State, landed bool) *Failure {
 	s := &slackSend{state: state}
-	if !s.load() && landed {
+	if isReadable := s.load(); !isReadable && landed {
 		s.turn = post{Shows: Answered}
 	}
-	if i, copied := s.turn.Intent, s.document.Progress.Intent; i != nil && copied != nil && i.Tag != "" && i.Tag == copied.Tag {
+	// If the document's state has a copy of this turn's post, that copy is settled too.
+	if tag := s.turn.pendingTag(); tag != "" && tag == s.document.Progress.pendingTag() {
 		s.turnID = s.document.Turn
 	}
 	// A turn's intent is settled before the root is touched, so it is the one

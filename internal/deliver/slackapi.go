@@ -192,7 +192,8 @@ func (a slackAPI) call(method string, args url.Values) (slackReply, *slackError)
 	case r.status < 500 && understood && codePattern.MatchString(body.Error):
 		err.Message, err.code = fmt.Sprintf("Slack refused %s: %s", method, body.Error), body.Error
 		err.noEffect = !inconclusive[err.code]
-		if err.Permanent = err.noEffect && !passing[err.code]; err.Permanent {
+		err.Permanent = err.noEffect && !passing[err.code]
+		if err.Permanent {
 			err.Hint = a.remedy(method, err.code)
 		}
 	default:

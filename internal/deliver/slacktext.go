@@ -78,7 +78,8 @@ func mayMention(markdown string) bool {
 		if doc.Kind(i) == patch.Code {
 			continue
 		}
-		if spansAreClear = spansAreClear && hasSimpleSpans(line); spansAreClear {
+		spansAreClear = spansAreClear && hasSimpleSpans(line)
+		if spansAreClear {
 			line = codeSpan.ReplaceAllString(line, " ")
 		}
 		if bareMention.MatchString(html.UnescapeString(line)) {

@@ -22,6 +22,12 @@ type Target struct {
 	Timeout string `toml:"timeout"` // of each request
 }
 
+// The kinds of target, as the settings spell them.
+const (
+	kindWebhook = "webhook"
+	kindSlack   = "slack"
+)
+
 // Standard Webhooks recommends 15 to 30 seconds.
 const defaultTimeout = 15 * time.Second
 
@@ -36,17 +42,18 @@ func (t Target) Validate() error {
 	bad := func(problem, hint string) error {
 		return &Failure{Message: fmt.Sprintf("[[deliver]] of kind %q: %s", t.Kind, problem), Hint: hint, Permanent: true}
 	}
-	if t.Kind != "webhook" && t.Kind != "slack" {
+	if t.Kind != kindWebhook && t.Kind != kindSlack {
 		return bad("the kind is unknown", `Use "webhook" or "slack".`)
 	}
 	if d, err := time.ParseDuration(t.Timeout); t.Timeout != "" && (err != nil || d <= 0) {
 		return bad("timeout is not a positive duration", `Write it like "15s".`)
 	}
 	u, err := url.Parse(t.address())
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" {
+	isHTTP := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+	if !isHTTP || u.Hostname() == "" {
 		return bad("url is not an http or https address", `Write it like "https://example.com/turns".`)
 	}
-	if t.Kind == "webhook" {
+	if t.Kind == kindWebhook {
 		if t.Token != "" || t.Channel != "" {
 			return bad("token and channel have no effect", `Remove them, or set kind = "slack".`)
 		}
@@ -83,10 +90,10 @@ func (t Target) ID() string {
 }
 
 // Wants reports whether Send does anything with the messages of a phase.
-func (t Target) Wants(p Phase) bool { return p == Answered || t.Kind == "slack" }
+func (t Target) Wants(p Phase) bool { return p == Answered || t.Kind == kindSlack }
 
 func (t Target) address() string {
-	if t.Kind == "slack" {
+	if t.Kind == kindSlack {
 		return strings.TrimSuffix(cmp.Or(t.URL, "https://slack.com/api"), "/")
 	}
 	return t.URL

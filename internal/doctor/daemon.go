@@ -18,7 +18,8 @@ func (v *visit) daemon() *ipc.StatusResult {
 	if !runs {
 		v.stopped()
 		return nil
-	} else if endpoint.URL == "" {
+	}
+	if endpoint.URL == "" {
 		v.add("daemon", Note, "Run `docsync doctor` again in a moment.", "it is starting or stopping")
 		return nil
 	}

@@ -11,19 +11,21 @@ import (
 	"docsync/internal/workspace"
 )
 
-// git also finds the tree.
+// git checks the program, and then finds the work tree for the later checks.
 func (v *visit) git(dir string) {
 	const install = "Install git 2.34 or later, and put it on the PATH."
 	version, err := v.askGit("version")
 	if err != nil {
 		v.add("git", Problem, install, "git does not run: %v", err)
 		return
-	} else if older(version, "git version %d.%d", 2, 34) {
+	}
+	if older(version, "git version %d.%d", 2, 34) {
 		v.add("git", Problem, install, "%s is too old", version)
 		return
 	}
 	v.add("git", OK, "", "%s", version)
-	if v.tree, err = workspace.Find(v.ctx, dir, v.env); err != nil {
+	v.tree, err = workspace.Find(v.ctx, dir, v.env)
+	if err != nil {
 		v.fail("work tree", "Run `git status` there, and put right what it reports.", err)
 	} else if v.tree.Repo == nil {
 		v.add("work tree", Note, "Run `git init` to have turns committed.", "%s is in no git repository", v.tree.Root)
@@ -36,7 +38,8 @@ func (v *visit) identity(settings config.Settings) {
 	for _, role := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
 		if _, err := v.askGit("var", role); err != nil {
 			status := Problem
-			if settings.Commit == "off" && !slices.ContainsFunc(settings.Paths, func(r config.PathRule) bool { return r.Commit != "off" }) {
+			somePathCommits := slices.ContainsFunc(settings.Paths, func(r config.PathRule) bool { return r.Commit != "off" })
+			if settings.Commit == "off" && !somePathCommits {
 				status = Note
 			}
 			v.add("identity", status, "Run `git config --global user.name NAME` and `git config --global user.email ADDRESS`.", "git has no name and address to commit with")

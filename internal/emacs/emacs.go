@@ -25,7 +25,8 @@ func Folder(env []string) string {
 	// This is Emacs's own rule. To make ~/.emacs.d for someone who has their settings elsewhere would hide those.
 	settings := filepath.Join(home, ".emacs.d")
 	isTraditional := paths.Exists(settings) || paths.Exists(filepath.Join(home, ".emacs"))
-	if xdg := filepath.Join(config.UserDir(env, "XDG_CONFIG_HOME", ".config"), "emacs"); !isTraditional && filepath.IsAbs(xdg) && paths.Exists(xdg) {
+	xdg := filepath.Join(config.Folder(env), "emacs")
+	if !isTraditional && filepath.IsAbs(xdg) && paths.Exists(xdg) {
 		settings = xdg
 	}
 	return filepath.Join(settings, "elpa", "docsync-1.0")

@@ -15,7 +15,7 @@ import (
 
 // File returns the person's languages.toml, or "" if the environment does not say where it is.
 func File(env []string) string {
-	folder := config.UserDir(env, "XDG_CONFIG_HOME", ".config")
+	folder := config.Folder(env)
 	if folder == "" {
 		return ""
 	}

@@ -2,13 +2,14 @@
 package hook
 
 import (
-	"docsync/internal/paths"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"docsync/internal/paths"
 )
 
 const (
@@ -49,7 +50,8 @@ func Install(dir, program string) error {
 		return write(path, header+line(program))
 	}
 	old := script(dir)
-	if first := shellScript.FindString(old); first != "" && info.Mode().IsRegular() && info.Mode()&0o100 != 0 {
+	isExecutable := info.Mode().IsRegular() && info.Mode()&0o100 != 0
+	if first := shellScript.FindString(old); first != "" && isExecutable {
 		return write(path, first+line(program)+old[len(first):])
 	}
 	if paths.Exists(keptPath) {

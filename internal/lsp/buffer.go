@@ -98,7 +98,7 @@ func (b *buffer) didChange(version int32, changes []protocol.TextDocumentContent
 		return
 	}
 	b.used = time.Now()
-	if !b.noticeRewind(before) {
+	if mayBeRewind := b.noticeRewind(before); !mayBeRewind {
 		b.noticeLoad()
 	}
 }

@@ -50,7 +50,7 @@ func (s *server) ExecuteCommand(_ context.Context, p *protocol.ExecuteCommandPar
 	if command == nil {
 		return nil, errors.New("docsync has no such command")
 	}
-	if b, err := s.meant(document); err != nil {
+	if b, err := s.bufferNamed(document); err != nil {
 		go s.say(protocol.MessageTypeError, err.Error()) // Helix would only log an error in the answer
 	} else {
 		b.update(func() {
@@ -63,7 +63,7 @@ func (s *server) ExecuteCommand(_ context.Context, p *protocol.ExecuteCommandPar
 
 // run sends the text as it is at this command, whatever is typed before the daemon has it.
 func (b *buffer) run(p ipc.Params) {
-	if !b.isRead() {
+	if !b.isSourceOfTurns() {
 		go b.request("doc/run", p)
 		return
 	}
@@ -81,10 +81,10 @@ func (b *buffer) run(p ipc.Params) {
 	})
 }
 
-// isRead reports whether turns are about this buffer, and not about its file or another editor's buffer.
-func (b *buffer) isRead() bool { return b.server.profile.streams && b.role != "second" }
+// isSourceOfTurns reports whether turns are about this buffer, and not about its file or another editor's buffer.
+func (b *buffer) isSourceOfTurns() bool { return b.server.profile.streams && b.role != "second" }
 
-// allow takes nothing for granted, so no key that is bound to it can answer a request that the person has not seen.
+// allow has no default for the request or the option, so that no key which is bound to it can answer a request that the person has not seen.
 func (b *buffer) allow(c choice) {
 	if c.Request == "" || c.Option == "" {
 		b.fail(ipc.Errorf(errcode.BadRequest, "Choose it among the code actions.", "an answer must name its request"))
@@ -104,7 +104,10 @@ func (b *buffer) adopt(choice) {
 
 // checkSaved fails if docsync would work on another text than the one that the person sees.
 func (b *buffer) checkSaved() error {
-	if b.isRead() || b.rereadDisk() && sameLines(b.disk.text, b.text) {
+	if b.isSourceOfTurns() {
+		return nil
+	}
+	if hasFile := b.rereadDisk(); hasFile && b.equalsDisk() {
 		return nil
 	}
 	return ipc.Errorf(errcode.BadRequest, "Save it first. If an answer has been written to the file, reload it instead.", "the buffer differs from its file, which is what docsync reads")
@@ -115,7 +118,8 @@ func (b *buffer) request(method string, p ipc.Params) {
 	b.mu.Lock()
 	defer b.unlock()
 	conn, err := b.awaitLink(b.ctx)
-	if startsTurn := method == "doc/run" || method == "doc/retry"; err == nil && startsTurn {
+	startsTurn := method == "doc/run" || method == "doc/retry"
+	if err == nil && startsTurn {
 		err = b.checkSaved()
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"docsync/internal/backoff"
 	"docsync/internal/errcode"
 	"docsync/internal/task"
 	"docsync/internal/workspace"
@@ -59,13 +60,13 @@ func (b *buffer) stayLinked() {
 	if !b.awaitConversation() {
 		return
 	}
-	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
+	for pauses := 0; ; pauses++ {
 		began := time.Now()
 		b.connect()
 		if time.Since(began) > lastRetry {
-			pause = firstRetry
+			pauses = 0
 		}
-		if !task.Sleep(b.ctx, pause) {
+		if !task.Sleep(b.ctx, backoff.Delay(firstRetry, lastRetry, pauses)) {
 			return
 		}
 	}
@@ -175,8 +176,9 @@ func (b *buffer) pollStatus(ctx context.Context) {
 func (b *buffer) awaitLink(ctx context.Context) (*ipc.Conn, error) {
 	isLinked := func() bool { return b.conn != nil && !b.holdsReports() }
 	isFinal := func() bool { return b.linkErr != nil || b.isNoConversation() }
+	isSettled := b.await(ctx, func() bool { return isLinked() || isFinal() })
 	switch {
-	case !b.await(ctx, func() bool { return isLinked() || isFinal() }):
+	case !isSettled:
 		return nil, ipc.ErrClosed
 	case b.linkErr != nil:
 		return nil, b.linkErr

@@ -129,7 +129,7 @@ func (b *buffer) describe(result outcome) string {
 	default:
 		parts = append(parts, "answered")
 	}
-	if !b.isRead() && result.Message == "" && !result.NoChanges {
+	if !b.isSourceOfTurns() && result.Message == "" && !result.NoChanges {
 		parts = append(parts, "reload the file to see it")
 	}
 	if result.Changed > 0 {

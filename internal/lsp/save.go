@@ -93,6 +93,9 @@ func (b *buffer) rereadDisk() bool {
 	return err == nil
 }
 
+// equalsDisk reports whether the buffer has the lines of its file, as that was last read.
+func (b *buffer) equalsDisk() bool { return sameLines(b.disk.text, b.text) }
+
 var seed = maphash.MakeSeed()
 
 func hashOf(text string) uint64 { return maphash.String(seed, withLF(text)) }
@@ -107,7 +110,7 @@ func (b *buffer) sinceSave() []uint64 { return b.recent[len(b.recent)-b.textsSin
 
 func (b *buffer) noteFirstText() {
 	b.rememberText()
-	if b.rereadDisk() && sameLines(b.disk.text, b.text) {
+	if hasFile := b.rereadDisk(); hasFile && b.equalsDisk() {
 		b.noteEditorHasFile()
 	}
 }
@@ -128,7 +131,7 @@ func (b *buffer) noteSaved(text string) {
 // noticeLoad takes a change that leaves the buffer equal to its file for a reload, which must not count as typing.
 // It need not be told from an undo if all that it has discarded is typing.
 func (b *buffer) noticeLoad() {
-	if !b.refreshDisk() || !sameLines(b.disk.text, b.text) {
+	if hasFile := b.refreshDisk(); !hasFile || !b.equalsDisk() {
 		return
 	}
 	hadAnEdit := b.hasUnsavedPatch || b.astray
@@ -144,7 +147,7 @@ func (b *buffer) noticeLoad() {
 // noticeSave is for a save that the editor has announced. The buffer may have changed since, and so may the
 // file, as by a formatter. That is then another program's change, which the daemon merges.
 func (b *buffer) noticeSave() {
-	if b.rereadDisk() && slices.Contains(b.recent, hashOf(b.disk.text)) {
+	if hasFile := b.rereadDisk(); hasFile && slices.Contains(b.recent, hashOf(b.disk.text)) {
 		b.noteEditorHasFile()
 		b.owesSaved = true
 	}
@@ -153,7 +156,9 @@ func (b *buffer) noticeSave() {
 // suspectSave looks for a save that is still to be announced. It leaves editorTime alone, since the file
 // may as well have a text of the buffer because a patch has brought another program's change into the buffer.
 func (b *buffer) suspectSave() {
-	if !b.rereadDisk() || b.knowsSaved && b.disk.text == b.saved {
+	hasFile := b.rereadDisk()
+	isUnchanged := b.knowsSaved && b.disk.text == b.saved
+	if !hasFile || isUnchanged {
 		return
 	}
 	if slices.Contains(b.sinceSave(), hashOf(b.disk.text)) {
@@ -169,8 +174,11 @@ func (b *buffer) awaitReload(ctx context.Context) error {
 	defer cancel()
 	b.await(ctx, func() bool {
 		looksUnmodified := b.knowsSaved && sameLines(b.text, b.editorSaved)
-		willReload := b.server.profile.reloadsItself && looksUnmodified && b.refreshDisk() && !sameLines(b.disk.text, b.text)
-		return !willReload
+		if !b.server.profile.reloadsItself || !looksUnmodified {
+			return true
+		}
+		hasFile := b.refreshDisk()
+		return !hasFile || b.equalsDisk()
 	})
 	return nil
 }

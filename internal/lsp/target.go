@@ -12,8 +12,8 @@ import (
 	"go.lsp.dev/uri"
 )
 
-// meant returns the buffer that a command is for. document is a URI, a path as Helix shows it, or "" for the likeliest.
-func (s *server) meant(document string) (*buffer, error) {
+// bufferNamed returns the buffer that a command is for. document is a URI, a path as Helix shows it, or "" for the likeliest.
+func (s *server) bufferNamed(document string) (*buffer, error) {
 	if document == "" {
 		return s.likeliest()
 	}
@@ -55,7 +55,10 @@ func (s *server) likeliest() (best *buffer, err error) {
 		b.mu.Lock()
 		isCandidate, atWork, used := !b.isNoConversation(), isAtWork(b.status), b.used
 		b.mu.Unlock()
-		isBetter := atWork && !bestIsAtWork || atWork == bestIsAtWork && used.After(bestUsed)
+		isBetter := used.After(bestUsed)
+		if atWork != bestIsAtWork {
+			isBetter = atWork
+		}
 		if isCandidate && isBetter {
 			best, bestIsAtWork, bestUsed = b, atWork, used
 		}

@@ -17,7 +17,7 @@ func TestACommandNeverGoesToAFileThatMayNotBeMeant(t *testing.T) {
 		"": "/r/sub/notes.md", "notes.md": "", "lan.md": "", "[scratch]": "",
 	} {
 		got := ""
-		if b, err := s.meant(document); err == nil {
+		if b, err := s.bufferNamed(document); err == nil {
 			got = b.path
 		}
 		if got != want {

@@ -11,7 +11,7 @@ func TestWindowsPathsAsHelixShowsThem(t *testing.T) {
 	file := uri.URI("file:///C:/Users/me/notes/plan.md")
 	s := &server{buffers: map[uri.URI]*buffer{file: {path: file.FsPath()}}}
 	for _, document := range []string{`notes\plan.md`, `~\notes\plan.md`, `C:\Users\me\notes\plan.md`} {
-		if _, err := s.meant(document); err != nil {
+		if _, err := s.bufferNamed(document); err != nil {
 			t.Error(err)
 		}
 	}

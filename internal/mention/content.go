@@ -62,7 +62,7 @@ func (c content) image(room int) ([]byte, error) {
 	if len(data) > room {
 		return nil, errTooManyImages
 	}
-	return data, plain(err)
+	return data, withoutPath(err)
 }
 
 // text returns the wanted lines, and which they are if the file ends among them. It holds no others in memory.
@@ -89,7 +89,7 @@ func (c content) text(ctx context.Context, wanted Lines, room int) (string, Line
 		case err == nil:
 			line++
 		case !errors.Is(err, bufio.ErrBufferFull):
-			return "", wanted, plain(err)
+			return "", wanted, withoutPath(err)
 		}
 	}
 	if lastSeen < wanted.First {

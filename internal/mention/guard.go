@@ -59,7 +59,7 @@ func (t Tree) locate(name string) (string, error) {
 func (t Tree) locateFile(file string) (string, error) {
 	real, err := workspace.RealPath(file)
 	if errors.Is(err, fs.ErrPermission) {
-		return "", plain(err)
+		return "", withoutPath(err)
 	} else if err != nil {
 		return "", errMissing
 	}
@@ -165,14 +165,14 @@ func (t Tree) lacksHome() bool { return process.Home(t.Env) == "" }
 func (t Tree) open(name string) (*os.File, error) {
 	folder, err := os.OpenRoot(t.Root)
 	if err != nil {
-		return nil, plain(err)
+		return nil, withoutPath(err)
 	}
 	defer func() { folder.Close() }()
 	parts := strings.Split(name, "/")
 	for _, part := range parts[:len(parts)-1] {
 		inner, err := folder.OpenRoot(part + "/.") // the dot keeps a named pipe from being opened
 		if err != nil {
-			return nil, plain(err)
+			return nil, withoutPath(err)
 		}
 		opened, err := inner.Stat(".")
 		isTheEntry := err == nil && isEntry(folder, part, opened)
@@ -186,7 +186,7 @@ func (t Tree) open(name string) (*os.File, error) {
 	base := parts[len(parts)-1]
 	file, err := folder.OpenFile(base, os.O_RDONLY|syscall.O_NONBLOCK, 0) // a named pipe would wait for a writer
 	if err != nil {
-		return nil, plain(err)
+		return nil, withoutPath(err)
 	}
 	opened, err := file.Stat()
 	if err != nil || !opened.Mode().IsRegular() || !isEntry(folder, base, opened) {
@@ -202,8 +202,8 @@ func isEntry(folder *os.Root, name string, opened fs.FileInfo) bool {
 	return err == nil && os.SameFile(entry, opened)
 }
 
-// plain takes the path and the system call off an error.
-func plain(err error) error {
+// withoutPath takes the path and the system call off an error.
+func withoutPath(err error) error {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		return failure.Err
 	}

@@ -17,14 +17,14 @@ import (
 func (t Tree) listWithoutGit(ctx context.Context, names []string) (listed []string, err error) {
 	rules := ignoreFiles{tree: t, read: map[string]gitignore.List{}}
 	if len(names) > 0 {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return rules.hide(name, false) }), nil
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return rules.excludes(name, false) }), nil
 	}
 	err = fs.WalkDir(os.DirFS(t.Root), ".", func(name string, entry fs.DirEntry, unreadable error) error {
 		switch {
 		case unreadable != nil || name == ".": // what cannot be read cannot be sent
-		case entry.IsDir() && (t.Shallow || rules.hide(name, true)):
+		case entry.IsDir() && (t.Shallow || rules.excludes(name, true)):
 			return fs.SkipDir
-		case !entry.IsDir() && !rules.hide(name, false):
+		case !entry.IsDir() && !rules.excludes(name, false):
 			listed = append(listed, t.Listed(name))
 		}
 		return ctx.Err()
@@ -38,16 +38,17 @@ type ignoreFiles struct {
 	read map[string]gitignore.List
 }
 
-func (f ignoreFiles) hide(name string, isFolder bool) bool {
+// excludes reports whether a path, or a folder above it, is hidden or ignored.
+func (f ignoreFiles) excludes(name string, isFolder bool) bool {
 	if name == "." {
 		return false
 	}
-	if strings.HasPrefix(path.Base(name), ".") || f.hide(path.Dir(name), true) {
+	if strings.HasPrefix(path.Base(name), ".") || f.excludes(path.Dir(name), true) {
 		return true
 	}
 	for folder := name; folder != "."; {
 		folder = path.Dir(folder)
-		ignored, decided := f.of(folder).Match(strings.TrimPrefix(name, folder+"/"), isFolder, gitignore.Options{FoldCase: true})
+		ignored, decided := f.patternsIn(folder).Match(strings.TrimPrefix(name, folder+"/"), isFolder, gitignore.Options{FoldCase: true})
 		if decided {
 			return ignored
 		}
@@ -55,7 +56,7 @@ func (f ignoreFiles) hide(name string, isFolder bool) bool {
 	return false
 }
 
-func (f ignoreFiles) of(folder string) gitignore.List {
+func (f ignoreFiles) patternsIn(folder string) gitignore.List {
 	if list, known := f.read[folder]; known {
 		return list
 	}

@@ -39,10 +39,12 @@ func (t Tree) displayName(file string) string {
 	return ".../" + filepath.Base(file)
 }
 
-// wouldSend also notices a buffer that is behind its file, and one that the editor decodes in another way.
+// wouldSend reports whether a link would send just the selected lines. It would not
+// if the buffer is behind its file, or if the editor decodes the file in another way.
 func (t Tree) wouldSend(ctx context.Context, document string, target Target, selected []string) bool {
 	files, warnings := t.Read(ctx, document, []Mention{{Readings: []Target{target}}})
-	if len(warnings) > 0 || len(files) != 1 || files[0].Path != target.Path || !isOneLine(target.Path) {
+	sendsThatFile := len(warnings) == 0 && len(files) == 1 && files[0].Path == target.Path
+	if !sendsThatFile || !isOneLine(target.Path) {
 		return false
 	}
 	comparable := func(text string) string { return strings.TrimRight(strings.ReplaceAll(text, "\r", ""), "\n") }

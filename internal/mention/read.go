@@ -143,7 +143,8 @@ func (t Tree) fill(ctx context.Context, file *File, left *room) error {
 	if err != nil {
 		return err
 	}
-	if file.ImageType = content.imageType; file.ImageType != "" {
+	file.ImageType = content.imageType
+	if file.ImageType != "" {
 		file.Lines = Lines{}
 		file.Image, err = content.image(left.images)
 	} else {

@@ -31,7 +31,7 @@ func (o *Outbox) Compose(name string, env []string, notices []turn.Notice) (all 
 			if !target.Wants(phases[notice.Phase]) {
 				continue
 			}
-			d, err := compose(name, notice, target)
+			d, err := newDelivery(name, notice, target)
 			if err != nil {
 				return nil, err
 			}
@@ -54,7 +54,7 @@ func (o *Outbox) targetsFor(name string, env []string) ([]deliver.Target, error)
 	return nil, err
 }
 
-func compose(name string, notice turn.Notice, target deliver.Target) (store.Delivery, error) {
+func newDelivery(name string, notice turn.Notice, target deliver.Target) (store.Delivery, error) {
 	t := notice.Turn
 	claim := fmt.Sprintf("%s.%d", t.ID, t.Continuations)
 	m := deliver.Message{ID: "msg_" + receipt.Hash(claim, target.ID(), notice.Phase)[:32], Phase: phases[notice.Phase],

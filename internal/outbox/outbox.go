@@ -6,7 +6,6 @@ import (
 	"context"
 	"sync"
 
-	"docsync/internal/deliver"
 	"docsync/internal/document"
 	"docsync/internal/errcode"
 	"docsync/internal/journal"
@@ -125,6 +124,3 @@ func (o *Outbox) Recall(document int64) {
 		}
 	}
 }
-
-// answered is the phase of the only messages that follow a target to a new address.
-const answered = string(deliver.Answered)

@@ -58,16 +58,16 @@ func (o *Outbox) inherit(d store.Delivery, env []string) error {
 	return err
 }
 
-// Settle takes the person's word on a delivery that has failed. It reports whether the key is one's.
+// Settle takes the person's word on a delivery that has failed. It reports whether the key names such a delivery.
 func (o *Outbox) Settle(key string, landed bool, env []string) (found bool, err error) {
 	queue, err := o.Store.Deliveries()
-	failed := func(d store.Delivery) bool { return d.Key == key && d.Error != nil }
-	n := slices.IndexFunc(queue, failed)
+	isThatFailure := func(d store.Delivery) bool { return d.Key == key && d.Error != nil }
+	n := slices.IndexFunc(queue, isThatFailure)
 	if n < 0 {
 		return false, err
 	}
 	d, err := o.Store.NextDelivery(queue[n].Document, queue[n].Target)
-	if err != nil || !failed(d) { // it has just gone out
+	if err != nil || !isThatFailure(d) { // it has just gone out
 		return true, err
 	}
 	target, heir, targetMissing := o.target(d, env)
@@ -98,3 +98,6 @@ func (o *Outbox) tellAdapter(d store.Delivery, target deliver.Target, landed boo
 	}
 	return deliver.Settle(target, state, landed)
 }
+
+// answered is the phase of the only messages that follow a target to a new address.
+const answered = string(deliver.Answered)

@@ -67,8 +67,11 @@ func (l likeness) agreesInAll(other likeness) bool {
 	if l.byline != "" && other.byline != "" && l.byline != other.byline {
 		return false // The same question was asked again.
 	}
+	if l.title != other.title || !mostlyShared(l.answers, other.answers) {
+		return false
+	}
 	lacksPrompt := len(l.asks) == 0 || len(other.asks) == 0
-	return l.title == other.title && (lacksPrompt || mostlyShared(l.asks, other.asks)) && mostlyShared(l.answers, other.answers)
+	return lacksPrompt || mostlyShared(l.asks, other.asks)
 }
 
 // agreesInAnswer allows for a heading or a prompt that was reworded.
@@ -149,10 +152,14 @@ func matchSide(base []likeness, turns []*turn, slot func(*sameTurn) **turn) {
 	}
 	match(base, changedInSide, likeness.agreesInAll)
 
-	// A turn that stands in the place of another may have been changed more. The first ones may have been archived instead.
+	// A turn that stands in the place of another may have been changed more.
 	for _, run := range runs {
 		old, new := base[run.Old.Start:run.Old.End], side[run.New.Start:run.New.End]
-		if len(old) == 0 || len(new) == 0 || run.Old.Start == 0 && old[0].summary.text != new[0].summary.text {
+		if len(old) == 0 || len(new) == 0 {
+			continue
+		}
+		mayBeArchived := run.Old.Start == 0 && old[0].summary.text != new[0].summary.text
+		if mayBeArchived {
 			continue
 		}
 		match(old, new, likeness.agreesInAnswer)
@@ -175,7 +182,7 @@ func keys(turns []likeness) (all []string) {
 // matchAdded finds the turns that both sides have added, as after a cherry-pick. They must be equal, prompt included.
 func (m merger) matchAdded() {
 	m.matchAlone(func(ours, theirs *turn) bool {
-		ourPrompt, theirPrompt := ours.asks(), theirs.asks()
+		ourPrompt, theirPrompt := ours.promptWords(), theirs.promptWords()
 		ourAnswer, theirAnswer := ours.words(ours.answer()), theirs.words(theirs.answer())
 		samePrompt := ours.mayHavePrompt(theirPrompt) || theirs.mayHavePrompt(ourPrompt)
 		sameAnswer := ours.mayHaveAnswer(theirAnswer) || theirs.mayHaveAnswer(ourAnswer)

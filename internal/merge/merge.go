@@ -1,8 +1,8 @@
 // Package merge joins two branches of a conversation, or of its archive. It is pure.
 //
 // The exchange merges by whole turns, and everything else by line. version.go takes a text
-// apart, match.go finds the same turn in several texts, and cut.go settles where each prompt
-// starts. turns.go, summary.go and draft.go then merge the parts, which output.go writes.
+// apart, match.go finds the same turn in several texts, and prompts.go settles where each prompt
+// starts. order.go, summary.go and draft.go then merge the parts, which output.go writes.
 package merge
 
 import (
@@ -119,13 +119,13 @@ func areOfTwoConversations(session, other string) bool {
 	return session != "" && other != "" && session != other
 }
 
-// A merger has the three versions, with their turns matched and cut.
+// A merger has the three versions, with their turns matched and the start of each prompt settled.
 type merger struct{ base, ours, theirs *version }
 
 func newMerger(base, ours, theirs *version) merger {
 	m := merger{base, ours, theirs}
 	m.matchWithBase()
-	m.cutAlike()
+	m.agreeOnPromptStarts()
 	m.matchAdded()
 	return m
 }

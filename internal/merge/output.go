@@ -73,7 +73,7 @@ func (o *output) merge(byLine lineMerge, baseText, ourText, theirText string) {
 	edits, overlaps := byLine(base, ours, theirs)
 	done := 0 // the lines of ours that are written or replaced
 	for len(edits)+len(overlaps) > 0 {
-		if len(overlaps) == 0 || len(edits) > 0 && edits[0].Line+edits[0].Delete <= overlaps[0].Ours.Start {
+		if editComesFirst(edits, overlaps) {
 			o.write(ours.Lines(span(done, edits[0].Line)) + edits[0].Text)
 			done, edits = edits[0].Line+edits[0].Delete, edits[1:]
 			continue
@@ -84,6 +84,13 @@ func (o *output) merge(byLine lineMerge, baseText, ourText, theirText string) {
 		done, overlaps = place.Ours.End, overlaps[1:]
 	}
 	o.write(ours.Lines(span(done, ours.Len())))
+}
+
+func editComesFirst(edits []patch.Edit, overlaps []patch.Overlap) bool {
+	if len(edits) == 0 || len(overlaps) == 0 {
+		return len(edits) > 0
+	}
+	return edits[0].Line+edits[0].Delete <= overlaps[0].Ours.Start
 }
 
 // conflict writes git's markers.

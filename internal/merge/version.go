@@ -38,19 +38,6 @@ type part struct {
 	blanks int
 }
 
-// A turn is a prompt and its answer, which reaches down to the next turn. An archived summary is a turn with no prompt.
-type turn struct {
-	*version
-	previous, next *turn
-	start, heading int // the first lines of the prompt and of the answer
-	// startIsKnown says that start is more than a guess. Nothing in the text parts an answer from a next prompt that has no mark.
-	startIsKnown bool
-	same         *sameTurn
-}
-
-// A sameTurn is one turn as each version has it. Those that lack it have nil.
-type sameTurn struct{ base, ours, theirs *turn }
-
 func isInline(doc *patch.Document) bool { return len(doc.Components()) == 0 }
 
 func span(start, end int) patch.Span { return patch.Span{Start: start, End: end} }
@@ -228,7 +215,8 @@ func (v *version) pieceAt(line int) patch.Span {
 }
 
 func (v *version) continuesCode(line int) bool {
-	return 0 < line && line < v.doc.Len() && v.doc.Kind(line) == patch.Code && v.doc.Kind(line-1) == patch.Code
+	betweenLines := 0 < line && line < v.doc.Len()
+	return betweenLines && v.doc.Kind(line) == patch.Code && v.doc.Kind(line-1) == patch.Code
 }
 
 // words returns what the filled lines of a span say, without their marks.
@@ -247,44 +235,3 @@ func (v *version) isByline(line int) bool { return v.isBare(line) && rules.IsByl
 
 // addsTurn reports whether the version has a turn that no other has.
 func (v *version) addsTurn() bool { return slices.ContainsFunc(v.turns, (*turn).isAlone) }
-
-func (t *turn) isAlone() bool {
-	return t.same.base == nil && (t.same.ours == nil || t.same.theirs == nil)
-}
-
-func (t *turn) prompt() patch.Span { return span(t.start, t.heading) }
-
-// asks returns the prompt's words. A first turn may lack the "## User" that a merge gives it.
-func (t *turn) asks() []string {
-	words := t.words(t.prompt())
-	if t.inline && len(words) > 0 && words[0] == userHeading {
-		return words[1:]
-	}
-	return words
-}
-
-// answer includes the heading.
-func (t *turn) answer() patch.Span {
-	if t.next == nil {
-		return span(t.heading, t.turnLines.End)
-	}
-	return span(t.heading, t.next.start)
-}
-
-// upToPrevious is the lines that may be the prompt, wherever that starts.
-func (t *turn) upToPrevious() patch.Span {
-	if t.previous == nil {
-		return t.prompt()
-	}
-	return span(t.previous.heading+1, t.heading)
-}
-
-// downToNext is the lines that may be the answer, wherever that ends.
-func (t *turn) downToNext() patch.Span {
-	if t.next == nil {
-		return t.answer()
-	}
-	return span(t.heading, t.next.heading)
-}
-
-func (t *turn) isSummary() bool { return t.doc.Words(t.heading) == summaryHeading }

@@ -1,7 +1,6 @@
 package merge
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -44,10 +43,6 @@ func (m merger) order() (order []*sameTurn) {
 	return slices.Concat(order, last, cutShort)
 }
 
-func (s *sameTurn) isCommon() bool { return s.ours != nil && s.theirs != nil }
-
-func (s *sameTurn) either() *turn { return cmp.Or(s.ours, s.theirs) }
-
 // keepsOrder reports whether a side has base's turns in base's order.
 func (v *version) keepsOrder() bool {
 	var inBase []int
@@ -65,7 +60,7 @@ func (t *turn) wasCutShort() bool {
 }
 
 // isEdited reports whether a side has changed one of base's turns by more than a formatter would.
-// A line that is merely cut into the neighbouring turn is no change.
+// A line that is only counted to the neighbouring turn is no change.
 func (t *turn) isEdited() bool {
 	base := t.same.base
 	if t.isWithin(base) && base.isWithin(t) {
@@ -94,7 +89,7 @@ func (t *turn) sortedParagraphs() (all []string) {
 // isWithin reports whether a turn's lines stand together, and in their order, in another turn and the lines next to that.
 func (t *turn) isWithin(other *turn) bool {
 	lines := t.words(span(t.start, t.answer().End))
-	around := other.words(span(other.upToPrevious().Start, other.downToNext().End))
+	around := other.words(span(other.possiblePrompt().Start, other.possibleAnswer().End))
 	for start := range len(around) - len(lines) + 1 {
 		if slices.Equal(around[start:start+len(lines)], lines) {
 			return true
@@ -114,7 +109,7 @@ func (m merger) writeTurns(out *output) {
 			for _, lines := range []func(*turn) patch.Span{(*turn).prompt, (*turn).answer} {
 				out.mergePart(same.base.part(lines(same.base)), same.ours.part(lines(same.ours)), same.theirs.part(lines(same.theirs)))
 			}
-		case same.isCommon() && !same.ours.saysTheSame(same.theirs):
+		case same.isCommon() && !same.ours.hasWordsOf(same.theirs):
 			// Both have archived it, and nothing says which had changed it.
 			out.writeBlanks(1)
 			out.conflict("", same.ours.wholeTurn(), same.theirs.wholeTurn())
@@ -122,14 +117,6 @@ func (m merger) writeTurns(out *output) {
 			same.either().writeAdded(out, n > 0)
 		}
 	}
-}
-
-// wholeTurn is "" for a turn that is nil.
-func (t *turn) wholeTurn() string {
-	if t == nil {
-		return ""
-	}
-	return t.part(span(t.start, t.answer().End)).text
 }
 
 // writeAdded writes a turn that base lacks. It may have been that side's first, and now follow another.
@@ -144,6 +131,6 @@ func (t *turn) writeAdded(out *output, followsAnother bool) {
 	out.writePart(whole)
 }
 
-func (t *turn) saysTheSame(other *turn) bool {
-	return slices.Equal(t.asks(), other.asks()) && slices.Equal(t.words(t.answer()), other.words(other.answer()))
+func (t *turn) hasWordsOf(other *turn) bool {
+	return slices.Equal(t.promptWords(), other.promptWords()) && slices.Equal(t.words(t.answer()), other.words(other.answer()))
 }

@@ -42,7 +42,8 @@ func (d *Document) classify(old *Document) {
 		// A changed line may join the block above it, so that block is read again too.
 		at = max(d.front, old.blockStart(head-1, d.front))
 		sameFrom, toOld = d.Len()-tail, old.Len()-d.Len()
-		if inBlock = old.resumeInside(at, head); inBlock.standIn != "" {
+		inBlock = old.resumeInside(at, head)
+		if inBlock.standIn != "" {
 			at = inBlock.line
 		}
 		copy(d.traits[:at], old.traits)
@@ -53,11 +54,14 @@ func (d *Document) classify(old *Document) {
 	size := min(window, max(sameFrom-at, 0)+lookahead)
 	for at < d.Len() {
 		end := min(at+size, d.Len())
-		if !inBlock.startsAt(at) {
+		if inBlock.startsAt(at) {
+			resumed := d.classifyResumed(inBlock, end)
+			if !resumed {
+				d.classify(nil)
+				return
+			}
+		} else {
 			d.classifySpan(Span{at, end}, d.raw(Span{at, end}))
-		} else if !d.classifyResumed(inBlock, end) {
-			d.classify(nil)
-			return
 		}
 		if end == d.Len() {
 			return

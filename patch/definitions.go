@@ -74,8 +74,11 @@ func (l *definitions) load() {
 // footnoteAt returns a footnote's first paragraph, and the indented ones below it.
 func (d *Document) footnoteAt(line int) Span {
 	end := line + 1
-	for end < d.Len() && !d.mayDefineLink(end) && (!d.sourceTrait(end).has(startsBlock) || isSpace(d.rawLine(end)[0])) {
-		end++
+	for ; end < d.Len(); end++ {
+		startsUnindentedBlock := d.sourceTrait(end).has(startsBlock) && !isSpace(d.rawLine(end)[0])
+		if startsUnindentedBlock || d.mayDefineLink(end) {
+			break
+		}
 	}
 	return Span{line, end}
 }

@@ -13,7 +13,7 @@ type Overlap struct{ Base, Ours, Theirs Span }
 // different lines are merged, even if those are neighbours. Where both sides have
 // added text at one place, ours comes first. Line ends are not compared.
 func Merge(base, ours, theirs *Document) (edits []Edit, overlaps []Overlap) {
-	return threeWay{base: base, ours: ours, theirs: theirs, byLine: true}.merge()
+	return threeWay{base: base, ours: ours, theirs: theirs, mergesNeighbours: true}.merge()
 }
 
 // MergeApart is [Merge] for texts that may be half typed, in which two additions at one
@@ -22,16 +22,21 @@ func MergeApart(base, ours, theirs *Document) (edits []Edit, overlaps []Overlap)
 	return threeWay{base: base, ours: ours, theirs: theirs}.merge()
 }
 
+// A threeWay merges in three steps. Each side is compared with base, which gives its runs. Runs that are
+// too close to have a certain order are put into one cluster. A cluster that only theirs has changed
+// becomes an edit, and one that both have changed is left to [threeWay.mergeByLine], or is an overlap.
 type threeWay struct {
 	base, ours, theirs *Document
-	byLine             bool
+	// mergesNeighbours is true for [Merge], and false for [MergeApart].
+	mergesNeighbours bool
 }
 
 // A sideRun is one side's change, with the lines of base among which it may really have been made.
 type sideRun struct {
 	Run
 	reach Span
-	whole bool // it is one text, of which some lines only happen to be in base
+	// isRewrite says that it replaces one text by another, which shares some lines with base only by chance.
+	isRewrite bool
 }
 
 // A cluster is a change of one side, or changes of both that are too close to have a certain order.
@@ -41,18 +46,21 @@ type cluster struct {
 }
 
 func (m threeWay) merge() (edits []Edit, overlaps []Overlap) {
-	var rewordings []Edit // of lines that ours has left alone, whose place is not in doubt
+	// A rewording replaces lines that ours has left alone, so it cannot be misplaced, and keepsLineCounts need not check it.
+	var rewordings []Edit
 	clusters := m.clusters()
 	for _, c := range clusters {
 		switch {
 		case len(c.theirs) == 0:
+			// Ours has its own change already.
 		case len(c.ours) == 0:
 			edit := Edit{c.Ours.Start, c.Ours.Len(), m.theirs.Lines(c.Theirs)}
 			edits = append(edits, edit)
-			if m.byLine && m.rewordsEachLine(m.theirs, Run{Old: c.Base, New: c.Theirs}) {
+			if m.mergesNeighbours && m.rewordsEachLine(m.theirs, Run{Old: c.Base, New: c.Theirs}) {
 				rewordings = append(rewordings, edit)
 			}
 		case m.ours.Lines(c.Ours) == m.theirs.Lines(c.Theirs):
+			// Both have made the same change.
 		default:
 			if finer, ok := m.mergeByLine(c); ok {
 				edits = append(edits, finer...)
@@ -64,6 +72,7 @@ func (m threeWay) merge() (edits []Edit, overlaps []Overlap) {
 	if len(edits) == 0 || keepsLineCounts(m.ours.Apply(rewordings), m.theirs, m.ours.Apply(edits)) {
 		return edits, overlaps
 	}
+	// Nothing shows which edit is misplaced, so everything that has changed is one overlap.
 	first, last := clusters[0], clusters[len(clusters)-1]
 	return nil, []Overlap{{first.Base.through(last.Base), first.Ours.through(last.Ours), first.Theirs.through(last.Theirs)}}
 }
@@ -95,11 +104,16 @@ func (m threeWay) clusters() (all []cluster) {
 // nextCluster says how many of each side's first runs belong together.
 func (m threeWay) nextCluster(ours, theirs []sideRun) (nOurs, nTheirs int) {
 	switch {
-	case len(theirs) == 0 || len(ours) > 0 && m.isAbove(ours[0].reach, theirs[0].reach):
+	case len(theirs) == 0:
 		return 1, 0
-	case len(ours) == 0 || m.isAbove(theirs[0].reach, ours[0].reach):
+	case len(ours) == 0:
+		return 0, 1
+	case m.isAbove(ours[0].reach, theirs[0].reach):
+		return 1, 0
+	case m.isAbove(theirs[0].reach, ours[0].reach):
 		return 0, 1
 	}
+	// The first two collide. The cluster grows while either side's next run collides with the other's so far.
 	oursReach, theirsReach := ours[0].reach, theirs[0].reach
 	for nOurs, nTheirs = 1, 1; ; {
 		switch {
@@ -128,16 +142,16 @@ func (m threeWay) runsOf(side *Document) (runs []sideRun) {
 	for _, r := range Diff(m.base.lineList(), side.lineList()) {
 		runs = append(runs, sideRun{Run: r, reach: reach(m.base, side, r)})
 	}
-	if m.byLine {
+	if m.mergesNeighbours {
 		return m.joinRewrites(side, runs)
 	}
 	return runs
 }
 
 // isAbove reports whether a comes wholly before b. Two that start at one line have no order.
-// By line, two that touch are looked at together, since both may end or start with the same addition.
+// For [Merge], two that touch have none either, since both may end or start with the same addition.
 func (m threeWay) isAbove(a, b Span) bool {
-	if m.byLine {
+	if m.mergesNeighbours {
 		return a.End < b.Start
 	}
 	return a.Start < b.Start && a.End <= b.Start
@@ -151,6 +165,7 @@ func reach(base, side *Document, r Run) Span {
 	if r.Old.Len() > 0 && r.New.Len() > 0 {
 		return place
 	}
+	// The text can slide up past a line that equals its last, and then has that line as its first. Likewise down.
 	lines := strings.Split(strings.TrimSuffix(base.Lines(r.Old)+side.Lines(r.New), "\n"), "\n")
 	for n := 0; place.Start > 0 && base.Line(place.Start-1) == lines[len(lines)-1-n%len(lines)]; n++ {
 		place.Start--

@@ -149,9 +149,11 @@ func (j *judge) blanksMayMatter(x Span) bool {
 			above = -1
 			continue
 		}
-		was, is := j.old.blanksAbove(i, i), j.new.blanksAbove(line, line)
-		areStillNeighbours := above >= 0 && above == line-is-1
-		if j.old.splitsCode(i) && was != is || areStillNeighbours && (was == 0) != (is == 0) {
+		oldBlanks, newBlanks := j.old.blanksAbove(i, i), j.new.blanksAbove(line, line)
+		areStillNeighbours := above >= 0 && above == line-newBlanks-1
+		changedInCode := j.old.splitsCode(i) && oldBlanks != newBlanks
+		partedOrJoined := areStillNeighbours && (oldBlanks == 0) != (newBlanks == 0)
+		if changedInCode || partedOrJoined {
 			return true
 		}
 		above = line

@@ -30,7 +30,7 @@ func (d *Document) FormatSummary(text, target string) string {
 	if first, rest, _ := strings.Cut(text, "\n"); first == summaryHeading {
 		text = sanitize(rest, d.isInline())
 	}
-	body := (*Document)(nil).reparseFragment(text)
+	body := parseFragment(text)
 	var edits []Edit
 	for i := range body.Len() {
 		line := body.Line(i)

@@ -216,7 +216,7 @@ func (c *Conn) read() {
 			c.refused(m.Method, m.Params)
 		}
 		switch {
-		case m.Method == "" && (m.Result != nil || m.Error != nil):
+		case m.isResponse():
 			c.deliver(m, fault)
 		case fault != nil:
 			_ = c.send(outgoing{ID: m.replyID(), Error: fault})

@@ -25,11 +25,22 @@ func HasFullContent(data []byte) bool {
 		}
 		quoted := data[start : end+1]
 		data = bytes.TrimLeft(data[end+1:], " \t\r\n")
-		var key string
-		const longest = len(`"full_content"`) * len(`\u0000`)
-		if len(data) > 0 && data[0] == ':' && len(quoted) >= len(`"fullContent"`) && len(quoted) <= longest && json.Unmarshal(quoted, &key) == nil &&
-			(strings.EqualFold(key, "fullContent") || strings.EqualFold(key, "full_content")) {
+		isKey := len(data) > 0 && data[0] == ':'
+		if isKey && spellsFullContent(quoted) {
 			return true
 		}
 	}
+}
+
+// spellsFullContent takes a JSON string with its quotes, in which any letter may be escaped.
+func spellsFullContent(quoted []byte) bool {
+	const shortest, longest = len(`"fullContent"`), len(`"full_content"`) * len(`\u0000`)
+	if len(quoted) < shortest || len(quoted) > longest {
+		return false // which spares nearly every key the decoding
+	}
+	var key string
+	if err := json.Unmarshal(quoted, &key); err != nil {
+		return false
+	}
+	return strings.EqualFold(key, "fullContent") || strings.EqualFold(key, "full_content")
 }

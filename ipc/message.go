@@ -16,6 +16,8 @@ type message struct {
 	Error   *wireError      `json:"error"`
 }
 
+func (m message) isResponse() bool { return m.Method == "" && (m.Result != nil || m.Error != nil) }
+
 func (m message) replyID() json.RawMessage {
 	if m.ID == nil {
 		return json.RawMessage("null")
@@ -50,9 +52,9 @@ const (
 func wire(e *Error) *wireError {
 	number := serverError
 	switch e.Code {
-	case "unknown_method":
+	case errcode.UnknownMethod:
 		number = methodNotFound
-	case "bad_request":
+	case errcode.BadRequest:
 		number = invalidParams
 	}
 	return &wireError{number, e.Message, e}
@@ -75,11 +77,12 @@ func decode(data []byte, text bool) (message, *wireError) {
 		return m, fault(parseError, "the frame is not JSON text in UTF-8")
 	}
 	err := json.Unmarshal(data, &m)
+	saysNothing := m.Method == "" && !m.isResponse()
 	switch {
 	case HasFullContent(data):
 		return m, wire(Errorf(errcode.FullContentIPCDisabled, "Send component patches with doc/patch or doc/respond.",
 			"whole-document writes are refused, as they would overwrite what the person is typing"))
-	case err != nil || m.JSONRPC != "2.0" || m.Method == "" && m.Result == nil && m.Error == nil:
+	case err != nil || m.JSONRPC != "2.0" || saysNothing:
 		return m, fault(invalidRequest, "the message is not a JSON-RPC 2.0 request, notification or response")
 	}
 	return m, nil

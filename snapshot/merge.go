@@ -21,47 +21,108 @@ func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 	if before != nil && before.Text() == head.Text() {
 		return s.doc // No one has committed since.
 	}
-	mine, theirs, now := bareLines(s.doc), bareLines(head), bareLines(live)
-	var earlier []string
+	return s.doc.Apply(newMerge(s, before, head, live).edits())
+}
+
+// A merge is what Merge knows of each line of the snapshot, of head and of the live text.
+type merge struct {
+	snapshot, head, live                *patch.Document
+	snapshotLines, headLines, liveLines []string
+	drift                               []patch.Run // from the snapshot to the live text
+
+	// For each line of the snapshot:
+	goneFromHead []bool // head lacks it
+	wasCommitted []bool // before has it
+	// For each line of head:
+	addedInHead     []bool // the snapshot lacks it
+	inBefore        []bool // it was committed already
+	matchedByChance []bool // the snapshot has it only inside a text that head lacks
+	// For each line of the live text:
+	drifted []bool // the snapshot lacks it
+
+	// newInPrompts has the lines of the snapshot's prompts that were never committed in their place. Head may have one
+	// elsewhere: a prompt that was committed below a response, which a retry has since taken out.
+	newInPrompts map[string]bool
+}
+
+func newMerge(s Snapshot, before, head, live *patch.Document) merge {
+	m := merge{
+		snapshot: s.doc, head: head, live: live,
+		snapshotLines: bareLines(s.doc), headLines: bareLines(head), liveLines: bareLines(live),
+
+		goneFromHead:    make([]bool, s.doc.Len()),
+		wasCommitted:    make([]bool, s.doc.Len()),
+		addedInHead:     make([]bool, head.Len()),
+		inBefore:        make([]bool, head.Len()),
+		matchedByChance: make([]bool, head.Len()),
+		drifted:         make([]bool, live.Len()),
+		newInPrompts:    map[string]bool{},
+	}
+	var beforeLines []string
 	if before != nil {
-		earlier = bareLines(before)
+		beforeLines = bareLines(before)
 	}
-	drift := editsOf(mine, now)
-	s.setNewResponsesApart(mine, now, slices.Concat(earlier, theirs))
-	m := merge{head: head, live: live, theirs: theirs, now: now, matchedByChance: make([]bool, len(theirs)),
-		addedInHead: make([]bool, len(theirs)), inBefore: make([]bool, len(theirs)), drifted: make([]bool, len(now))}
-	goneFromHead, wasCommitted := make([]bool, len(mine)), make([]bool, len(mine))
-	for _, run := range editsOf(mine, theirs) {
-		fill(goneFromHead, run.Old)
-		fill(m.addedInHead, run.New)
-	}
-	for _, run := range drift {
+	m.drift = editsOf(m.snapshotLines, m.liveLines)
+	for _, run := range m.drift {
 		fill(m.drifted, run.New)
 	}
-	same(earlier, mine, func(_, j int) { wasCommitted[j] = true })
-	same(earlier, theirs, func(_, j int) { m.inBefore[j] = true })
 
-	isInNewText := insideNewText(goneFromHead, wasCommitted)
-	same(mine, theirs, func(i, j int) { m.matchedByChance[j] = isInNewText[i] })
+	m.setNewResponsesApart(slices.Concat(beforeLines, m.headLines))
+	for _, run := range editsOf(m.snapshotLines, m.headLines) {
+		fill(m.goneFromHead, run.Old)
+		fill(m.addedInHead, run.New)
+	}
+	eachSharedLine(beforeLines, m.snapshotLines, func(_, j int) { m.wasCommitted[j] = true })
+	eachSharedLine(beforeLines, m.headLines, func(_, j int) { m.inBefore[j] = true })
+	isInNewText := insideNewText(m.goneFromHead, m.wasCommitted)
+	eachSharedLine(m.snapshotLines, m.headLines, func(i, j int) { m.matchedByChance[j] = isInNewText[i] })
 
-	m.newInPrompts = map[string]bool{}
 	for _, turn := range s.doc.Turns() {
 		for i := turn.Prompt.Start; i < turn.Prompt.End; i++ {
-			if goneFromHead[i] && !wasCommitted[i] && strings.TrimSpace(mine[i]) != "" {
-				m.newInPrompts[mine[i]] = true
+			neverCommitted := m.goneFromHead[i] && !m.wasCommitted[i]
+			if neverCommitted && strings.TrimSpace(m.snapshotLines[i]) != "" {
+				m.newInPrompts[m.snapshotLines[i]] = true
 			}
 		}
 	}
+	return m
+}
 
+// setNewResponsesApart changes the lines of each response whose heading was never committed, in snapshotLines and liveLines,
+// so that they equal none of head's. Otherwise a response's fences would pair up with those of a block that was committed meanwhile.
+func (m merge) setNewResponsesApart(committed []string) {
+	isCommitted := map[string]bool{}
+	for _, line := range committed {
+		isCommitted[line] = true
+	}
+	isApart := make([]bool, len(m.snapshotLines))
+	for _, response := range m.snapshot.Responses() {
+		if !isCommitted[m.snapshotLines[response.Start]] {
+			fill(isApart, response)
+		}
+	}
+	eachSharedLine(m.snapshotLines, m.liveLines, func(i, j int) {
+		if isApart[i] {
+			m.liveLines[j] += "\n"
+		}
+	})
+	for i := range m.snapshotLines {
+		if isApart[i] {
+			m.snapshotLines[i] += "\n"
+		}
+	}
+}
+
+// edits gives the snapshot as much of the drift as has been committed.
+func (m merge) edits() (edits []patch.Edit) {
 	committed := m.committed()
-	var edits []patch.Edit
-	for _, run := range drift {
+	for _, run := range m.drift {
 		text := strings.Join(committed[run.New.Start:run.New.End], "")
 		edit, replaced := patch.Edit{Line: run.Old.Start}, strings.TrimSpace(text) != ""
 		for i := run.Old.Start; i < run.Old.End; i++ {
 			// A line that HEAD never had is no committed deletion, unless a committed line replaces it.
-			deletionIsCommitted := goneFromHead[i] && (wasCommitted[i] || replaced)
-			if deletionIsCommitted && !isBoundary(s.doc, i) {
+			deletionIsCommitted := m.goneFromHead[i] && (m.wasCommitted[i] || replaced)
+			if deletionIsCommitted && !isBoundary(m.snapshot, i) {
 				edit.Delete++
 			} else {
 				edits, edit = append(edits, edit), patch.Edit{Line: i + 1}
@@ -70,46 +131,7 @@ func (s Snapshot) Merge(before, head, live *patch.Document) *patch.Document {
 		edit.Text = text
 		edits = append(edits, edit)
 	}
-	return s.doc.Apply(edits)
-}
-
-// setNewResponsesApart changes the lines of each response whose heading was never committed, in mine and in now, so that they
-// equal none of head's. Otherwise a response's fences would pair up with those of a block that was committed meanwhile.
-func (s Snapshot) setNewResponsesApart(mine, now, committed []string) {
-	isCommitted := map[string]bool{}
-	for _, line := range committed {
-		isCommitted[line] = true
-	}
-	isApart := make([]bool, len(mine))
-	for _, turn := range s.doc.Turns() {
-		if turn.Response.Len() > 0 && !isCommitted[mine[turn.Response.Start]] {
-			fill(isApart, turn.Response)
-		}
-	}
-	same(mine, now, func(i, j int) {
-		if isApart[i] {
-			now[j] += "\n"
-		}
-	})
-	for i := range mine {
-		if isApart[i] {
-			mine[i] += "\n"
-		}
-	}
-}
-
-// A merge is what Merge knows of the lines of head (theirs) and of the live text (now).
-type merge struct {
-	head, live  *patch.Document
-	theirs, now []string
-	addedInHead []bool // of theirs: the snapshot lacks it
-	inBefore    []bool // of theirs: it was committed already
-	drifted     []bool // of now: the snapshot lacks it
-
-	matchedByChance []bool // of theirs: the snapshot has it only inside a text that head lacks
-	// newInPrompts has the lines of the snapshot's prompts that were never committed in their place. Head may have one
-	// elsewhere: a prompt that was committed below a response, which a retry has since taken out.
-	newInPrompts map[string]bool
+	return edits
 }
 
 // insideNewText marks the lines of the snapshot that were never committed, and stand between two that head lacks.
@@ -134,7 +156,7 @@ type sharedLine struct{ inHead, inLive int }
 // sharedDrift returns the lines that the live text has gained and head has too, grouped as they stand together in head.
 func (m merge) sharedDrift() (texts [][]sharedLine) {
 	next := -1 // the line of head that would continue the last text
-	same(m.theirs, m.now, func(i, j int) {
+	eachSharedLine(m.headLines, m.liveLines, func(i, j int) {
 		if !m.drifted[j] {
 			return
 		}
@@ -149,7 +171,7 @@ func (m merge) sharedDrift() (texts [][]sharedLine) {
 
 // committed returns, for each line that the live text has gained, what head has in its place.
 func (m merge) committed() []string {
-	committed := make([]string, len(m.now)+1)
+	committed := make([]string, len(m.liveLines)+1)
 	for _, text := range m.sharedDrift() {
 		// One line that the snapshot lacks vouches for its whole text, whose fences may well have matched the response's.
 		if !slices.ContainsFunc(text, func(l sharedLine) bool { return m.addedInHead[l.inHead] }) {
@@ -165,11 +187,12 @@ func (m merge) committed() []string {
 	}
 	exchange, _ := m.head.Exchange()
 	// A line that was committed and then reworded or cut goes with the nearest line that was gained.
-	for _, run := range patch.Diff(m.theirs, m.now) {
+	for _, run := range patch.Diff(m.headLines, m.liveLines) {
 		var changedSince strings.Builder
 		for i := run.Old.Start; i < run.Old.End; i++ {
-			hasMovedUp := exchange.Has(i) && m.newInPrompts[m.theirs[i]]
-			if m.addedInHead[i] && !hasMovedUp && !m.inBefore[i] && !isBoundary(m.head, i) {
+			hasMovedUp := exchange.Has(i) && m.newInPrompts[m.headLines[i]]
+			isNewlyCommitted := m.addedInHead[i] && !m.inBefore[i]
+			if isNewlyCommitted && !hasMovedUp && !isBoundary(m.head, i) {
 				changedSince.WriteString(m.head.Line(i) + "\n")
 			}
 		}
@@ -220,8 +243,8 @@ func fill(flags []bool, s patch.Span) {
 	}
 }
 
-// same calls visit for each pair of lines that the two lists share.
-func same(a, b []string, visit func(i, j int)) {
+// eachSharedLine calls visit for each pair of lines that the two lists share.
+func eachSharedLine(a, b []string, visit func(i, j int)) {
 	i, j := 0, 0
 	end := patch.Run{Old: patch.Span{Start: len(a)}}
 	for _, run := range append(patch.Diff(a, b), end) {

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -89,7 +90,7 @@ func (r rewording) shares(inResponse func(line int) bool) map[int]share {
 	}
 	i, j := 0, 0
 	pastTheEnd := patch.Run{Old: patch.Span{Start: len(r.old)}, New: patch.Span{Start: len(r.new)}}
-	for _, run := range append(r.runs[:len(r.runs):len(r.runs)], pastTheEnd) {
+	for _, run := range append(slices.Clip(r.runs), pastTheEnd) {
 		for ; j < run.New.Start; i, j = i+1, j+1 {
 			count(r.new[j], inResponse(r.old[i].line))
 		}
@@ -111,7 +112,8 @@ func (r rewording) replies(inResponse func(line int) bool) (replies []reply) {
 			if !found && run.Old.Start > 0 && r.isQuestion(run.New) {
 				after, added, found = run.Old.Start-1, run.New, true
 			}
-			if found && inResponse(r.old[after].line) && r.saysSomething(added) && r.standsApart(added) {
+			followsResponse := found && inResponse(r.old[after].line)
+			if followsResponse && r.saysSomething(added) && r.standsApart(added) {
 				replies = append(replies, r.cut(added))
 			}
 		}

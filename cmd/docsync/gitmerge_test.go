@@ -132,6 +132,19 @@ func TestMergeInALinkedWorkTree(t *testing.T) {
 	linked.wantMerged("-it's $(odd).md", "a", "ours", "theirs")
 }
 
+func TestRemovingTheDriverLeavesNoLockFile(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	p.commitAll("doc.md", answered("a"))
+	p.must("", "install", "git")
+	for range 2 { // The second time there is nothing to remove.
+		p.must("", "install", "git", "--remove")
+		if left, _ := filepath.Glob(filepath.Join(p.dir, ".git", "info", "*docsync*")); len(left) > 0 {
+			t.Errorf("this is left: %s", left)
+		}
+	}
+}
+
 func TestSomeoneElsesHookIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)

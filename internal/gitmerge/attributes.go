@@ -144,7 +144,7 @@ func (c Clone) editAttributes(ctx context.Context, edit func(string) (string, er
 	if _, err := lock.TryLockContext(waiting, 10*time.Millisecond); err != nil {
 		return fmt.Errorf("locking %s: %w", file, err)
 	}
-	defer lock.Close()
+	defer c.unlock(lock)
 
 	old, err := os.ReadFile(file)
 	if paths.IgnoreMissing(err) != nil {
@@ -155,6 +155,16 @@ func (c Clone) editAttributes(ctx context.Context, edit func(string) (string, er
 		return err
 	}
 	return overwrite(file, text, 0o666)
+}
+
+// unlock also removes the lock's file if there is no list for it to guard. Windows cannot remove it while it is open.
+//
+// RACE: two programs that install the driver in that instant may each lock a file of their own. Both write the same list.
+func (c Clone) unlock(lock *flock.Flock) {
+	lock.Close()
+	if !c.readList().present {
+		os.Remove(lock.Path()) // One that stays is only clutter.
+	}
 }
 
 // overwrite replaces a file, or the one that it links to, in one step. mode is for a new one.

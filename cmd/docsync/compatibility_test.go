@@ -25,16 +25,17 @@ import (
 	"github.com/spf13/pflag"
 
 	"docsync/internal/api"
+	"docsync/internal/config"
 	"docsync/ipc"
 )
 
-var release = flag.Bool("release", false, "add today's names to testdata/released/names.txt, and make the store fixture if its format has none")
+var release = flag.Bool("release", false, "add today's names to testdata/released/names.txt, and make the fixtures that are missing")
 
 const released = "../../testdata/released/"
 
-// TestNoReleasedNameDisappears guards the exported Go names, commands, flags, JSON fields and socket methods.
+// TestNoReleasedNameDisappears guards the exported Go names, commands, flags, JSON fields, socket methods, MCP tools and settings.
 func TestNoReleasedNameDisappears(t *testing.T) {
-	names := slices.Concat(goNames(t), commandNames(root()), socketNames(t), printedNames(t))
+	names := slices.Concat(goNames(t), commandNames(root()), socketNames(t), printedNames(t), toolNames(), settingNames("setting ", reflect.TypeFor[config.Settings]()))
 	data, _ := os.ReadFile(released + "names.txt")
 	promised := strings.Split(strings.TrimSpace(string(data)), "\n")
 	if *release {
@@ -74,7 +75,8 @@ func printedNames(t *testing.T) (names []string) {
 	p.turn("doc.md", "One.")
 	p.write("doc.md", strings.Replace(p.read("doc.md"), "❯ first\n", "❯ first\nfirst\n", 1))
 	p.git("add", "doc.md")
-	for _, command := range []string{"log", "doctor", "hook install", "hook pre-commit", "hook uninstall", "install nvim", "endpoint doc.md", "endpoint plain.md --if-conversation", "stop"} {
+	for _, command := range []string{"log", "doctor", "hook install", "hook pre-commit", "hook uninstall", "install nvim", "install emacs", "install helix",
+		"install git", "install git --remove", "endpoint doc.md", "endpoint plain.md --if-conversation", "stop"} {
 		walk("prints "+command+" ", p.try("", strings.Fields(command)...).fields)
 	}
 	var result map[string]any
@@ -155,14 +157,16 @@ func commandNames(cmd *cobra.Command) (names []string) {
 }
 
 // methodsOutsideTheTable are those that the daemon receives and api.Methods does not list.
-var methodsOutsideTheTable = []string{"hello", "editor/open", "editor/change", "editor/refused", "editor/saved", "editor/ready", "editor/close", "stop"}
+var methodsOutsideTheTable = []string{"hello", "editor/open", "editor/change", "editor/pin", "editor/refused", "editor/saved", "editor/ready", "editor/close",
+	"editor/layout", "editor/paths", "editor/quote", "stop"}
 
 func socketNames(t *testing.T) (names []string) {
 	for _, m := range api.Methods {
 		names = append(append(names, "method "+m.Name), jsonNames("json "+m.Name+" ", m.Result)...)
 	}
 	for _, value := range []any{ipc.Params{}, ipc.Error{}, ipc.Endpoint{}, ipc.HelloParams{}, ipc.HelloResult{}, ipc.Buffer{}, ipc.OpenResult{},
-		ipc.EditorPatch{}, ipc.EditorRequest{}, ipc.Progress{}, ipc.WatchEvent{}} {
+		ipc.EditorPatch{}, ipc.EditorRequest{}, ipc.Progress{}, ipc.WatchEvent{},
+		ipc.Layout{}, ipc.PathsParams{}, ipc.PathsResult{}, ipc.Selection{}, ipc.QuoteResult{}} {
 		names = append(names, jsonNames("json "+reflect.TypeOf(value).Name()+" ", reflect.TypeOf(value))...)
 	}
 	names = append(names, sentNames(t)...)
@@ -228,6 +232,35 @@ func jsonNames(prefix string, of reflect.Type) (names []string) {
 	return names
 }
 
+func toolNames() (names []string) {
+	for _, m := range api.Methods {
+		if m.Command == "watch" { // It is no tool.
+			continue
+		}
+		names = append(names, "tool "+m.Command)
+		for _, argument := range toolArguments(m) {
+			names = append(names, "tool "+m.Command+" "+argument)
+		}
+	}
+	return names
+}
+
+func settingNames(prefix string, of reflect.Type) (names []string) {
+	for of.Kind() == reflect.Map || of.Kind() == reflect.Slice {
+		of = of.Elem()
+	}
+	if of.Kind() != reflect.Struct {
+		return nil
+	}
+	for field := range of.Fields() {
+		if name := field.Tag.Get("toml"); name != "" && name != "-" {
+			names = append(names, prefix+name)
+			names = append(names, settingNames(prefix+name+".", field.Type)...)
+		}
+	}
+	return names
+}
+
 // storeFixture makes a store with a finished turn, a receipt, and a response that is held.
 func storeFixture(t *testing.T, dir string) {
 	p := newProject(t)
@@ -285,7 +318,7 @@ func (p *project) changeStore(statement string, args ...any) {
 	p.check(db.Close())
 }
 
-// unpackStore puts a recorded store in place as if it had been left just now. Otherwise its receipts would expire.
+// unpackStore puts a recorded store in place as if it had been left just now. Otherwise its receipts and records would expire.
 func (p *project) unpackStore(file string) {
 	packed, err := os.ReadFile(file)
 	p.check(err)
@@ -297,4 +330,9 @@ func (p *project) unpackStore(file string) {
 	now := time.Now().UnixMilli()
 	p.changeStore("UPDATE receipts SET time = ?", now)
 	p.changeStore("UPDATE deliveries SET due = min(due, ?)", now)
+	for _, table := range []string{"runs", "changes"} {
+		if bytes.Contains(store, []byte("CREATE TABLE "+table+" ")) { // The first release has neither.
+			p.changeStore("UPDATE "+table+" SET time = ?", now)
+		}
+	}
 }

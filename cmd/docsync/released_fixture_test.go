@@ -4,14 +4,17 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"crypto/sha256"
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -81,11 +84,16 @@ func (s *scene) save(fixture string) {
 	for name := range strings.FieldsSeq(s.git("ls-files", "--cached", "--others")) {
 		add("files/"+name, s.read(name))
 	}
+	for _, name := range s.shelved() {
+		add("files/"+name, s.read(name))
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.notes)) {
 		add("notes/"+name, s.notes[name]+"\n")
 	}
 	text, store := txtar.Format(archive), s.read(storeFile)
-	for _, local := range []string{filepath.Dir(filepath.Dir(s.dir)), filepath.Dir(s.program), "127.0.0.1"} {
+	program, err := exec.LookPath(cmp.Or(s.program, "docsync"))
+	s.check(err)
+	for _, local := range []string{filepath.Dir(filepath.Dir(s.dir)), filepath.Dir(program), "127.0.0.1"} {
 		if strings.Contains(string(text)+store, local) {
 			s.t.Fatalf("the fixture would hold %q, which means nothing on another machine", local)
 		}
@@ -93,12 +101,22 @@ func (s *scene) save(fixture string) {
 
 	var packed bytes.Buffer
 	zip := gzip.NewWriter(&packed)
-	_, err := io.WriteString(zip, store)
+	_, err = io.WriteString(zip, store)
 	s.check(err)
 	s.check(zip.Close())
 	s.check(os.MkdirAll(filepath.Dir(fixture), 0o755))
 	s.check(os.WriteFile(fixture+".db.gz", packed.Bytes(), 0o644))
 	s.check(os.WriteFile(fixture+".txtar", text, 0o644))
+}
+
+// shelved names the files of the state folder that hold kept typing and refused responses.
+func (s *scene) shelved() (names []string) {
+	for _, shelf := range []string{"kept", "refused"} {
+		found, err := fs.Glob(os.DirFS(s.dir), ".git/docsync/"+shelf+"/*/*")
+		s.check(err)
+		names = append(names, found...)
+	}
+	return names
 }
 
 // load rebuilds what save wrote. The commits get the ids that they had.

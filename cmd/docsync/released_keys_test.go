@@ -4,7 +4,7 @@ package main
 
 import (
 	"encoding/json"
-	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,14 +17,18 @@ import (
 // omitempty, each key that was used before an upgrade would be a conflict after it.
 func TestReleasedParamsKeepTheirJSON(t *testing.T) {
 	const want = `{"path":"x","idempotency_key":"x","wait":"x","title":"x","prompt":"x","worktree":"x","agent":"x","fresh":true,` +
-		`"turn":"x","response":"x","patches":[{"component":"x","content":"x","mode":"x"}],"stream":true,"offset":0,"final":true,"no_commit":true,` +
+		`"turn":"x","response":"x","patches":[{"component":"x","content":"x","mode":"x","create":true}],"stream":true,"offset":0,"final":true,"no_commit":true,` +
 		`"component":"x","mode":"x","stage_only":true,"dry_run":true,"request":"x","option":"x","deny":true,` +
-		`"accept":true,"force_disk":true,"outcome":"x","landed":true,"retry":true,"pane":"x","socket":"x","text":"x","run":true}`
+		`"accept":true,"force_disk":true,"outcome":"x","landed":true,"retry":true,"pane":"x","socket":"x","text":"x","run":true,` +
+		`"default":"x","model":"x","adopt":true,"create":true,"paths":["x"],"contents":true,"all":true,"undo":true,` +
+		`"queue":true,"now":true,"seq":0,"keep":0,"summary":"x","new":"x","at":0}`
 	full := ipc.Params{
 		Path: "x", IdempotencyKey: "x", Wait: "x", Title: "x", Prompt: "x", Worktree: "x", Agent: "x", Fresh: true,
-		Turn: "x", Response: "x", Patches: []patch.Patch{{Component: "x", Content: "x", Mode: "x"}}, Stream: true, Offset: new(0), Final: true, NoCommit: true,
+		Turn: "x", Response: "x", Patches: []patch.Patch{{Component: "x", Content: "x", Mode: "x", Create: true}}, Stream: true, Offset: new(0), Final: true, NoCommit: true,
 		Component: "x", Mode: "x", StageOnly: true, DryRun: true, Request: "x", Option: "x", Deny: true,
 		Accept: true, ForceDisk: true, Outcome: "x", Landed: true, Retry: true, Pane: "x", Socket: "x", Text: "x", Run: true,
+		Default: "x", Model: "x", Adopt: true, Create: true, Paths: []string{"x"}, Contents: true, All: true, Undo: true,
+		Queue: true, Now: true, Seq: new(0), Keep: new(0), Summary: "x", New: "x", At: new(0),
 	}
 	for want, params := range map[string]ipc.Params{want: full, `{}`: {}, `{"patches":[{"component":"","content":""}]}`: {Patches: []patch.Patch{{}}}} {
 		if got, err := json.Marshal(params); string(got) != want {
@@ -66,17 +70,39 @@ func (s *scene) noteResult(name string, r reply) {
 	s.notes[name] = string(data)
 }
 
-// wantReplay checks that a reply says all that the noted one did. It may have gained fields.
 func (s *scene) wantReplay(name string, r reply) {
+	s.t.Helper()
+	s.want(name+": replayed", r.get("replayed"), "true")
+	s.wantNoted(name, r)
+}
+
+// wantNoted checks that a reply says all that the noted one did.
+func (s *scene) wantNoted(name string, r reply) {
 	s.t.Helper()
 	var first map[string]any
 	s.check(json.Unmarshal([]byte(s.notes[name]), &first))
-	first["replayed"] = true
-	for field, want := range first {
-		if !reflect.DeepEqual(r.fields[field], want) {
-			s.t.Fatalf("%s: the replay has %s = %v, not %v", name, field, r.fields[field], want)
-		}
+	delete(first, "replayed")
+	if !saysAllOf(r.fields, first) {
+		s.t.Fatalf("%s: the reply is\n%v\nand it was\n%v", name, r.fields, first)
 	}
+}
+
+// saysAllOf compares two JSON values, of which the later may have gained fields at any depth.
+func saysAllOf(later, earlier any) bool {
+	switch earlier := earlier.(type) {
+	case map[string]any:
+		object, isObject := later.(map[string]any)
+		for field, value := range earlier {
+			if !saysAllOf(object[field], value) {
+				return false
+			}
+		}
+		return isObject
+	case []any:
+		list, isList := later.([]any)
+		return isList && slices.EqualFunc(list, earlier, saysAllOf)
+	}
+	return later == earlier
 }
 
 func useKeys(s *scene) {

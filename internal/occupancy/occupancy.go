@@ -240,11 +240,16 @@ func withoutIdle(operations []occupant) []occupant {
 }
 
 // operations returns every process that runs an operation in the tree, even one that is idle.
-// Git moves to the root before it does anything. lefthook and lint-staged stay in the folder that they were started in.
 func (t Tree) operations() []occupant {
 	if !t.canList {
 		return nil
 	}
+	return lookoutFor(t.tree.Root).share(t.findOperations)
+}
+
+// findOperations goes by each process's folder. Git moves to the root before it does anything.
+// lefthook and lint-staged stay in the folder that they were started in.
+func (t Tree) findOperations() []occupant {
 	var found []occupant
 	for _, p := range process.WorkingUnder(t.tree.Root) {
 		op, ok := recognise(process.Arguments(p.PID))

@@ -33,6 +33,19 @@ func groupCommands(root *cobra.Command) {
 	root.SetHelpCommandGroupID(helpGroups[0].title)
 }
 
+// addExitCodes ends the root's help with them. A template could do that too, but the linker
+// must keep every exported method of a program that runs one, which makes it much larger.
+func addExitCodes(root *cobra.Command) {
+	printUsage := root.UsageFunc()
+	root.SetUsageFunc(func(cmd *cobra.Command) error {
+		err := printUsage(cmd)
+		if cmd == root {
+			cmd.Print(exitCodes)
+		}
+		return err
+	})
+}
+
 const exitCodes = `
 Exit codes: 0 done, 1 failure, 2 bad input, 3 refused or outcome unknown,
 75 still waiting (repeat the command with the same key).

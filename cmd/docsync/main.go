@@ -45,7 +45,7 @@ func root() *cobra.Command {
 		completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
 	groupCommands(cmd)
-	cmd.SetUsageTemplate(cmd.UsageTemplate() + "{{if not .HasParent}}" + exitCodes + "{{end}}")
+	addExitCodes(cmd)
 	return cmd
 }
 

@@ -2,7 +2,9 @@ package runner
 
 import (
 	"slices"
+	"time"
 
+	"docsync/internal/task"
 	"docsync/ipc"
 )
 
@@ -43,7 +45,31 @@ func (r *run) update(p ipc.Progress, change func()) {
 
 func (r *run) report(activity string) {
 	r.update(ipc.Progress{Activity: activity}, func() { r.activity = activity })
-	r.doc.Show()
+	r.showSoon()
+}
+
+// statusPause spaces the reports that editors get of an agent's work. Each makes them redraw, and look for changed files.
+const statusPause = 50 * time.Millisecond
+
+// showSoon has the editors told of the run's status. Of many changes in quick succession they see only the last.
+func (r *run) showSoon() {
+	select {
+	case r.statusChanged <- struct{}{}:
+	default:
+	}
+}
+
+// keepShown serves showSoon until the run ends, when [run.leave] shows the status once more.
+func (r *run) keepShown() {
+	for {
+		select {
+		case <-r.statusChanged:
+			r.doc.Show()
+			task.Sleep(r.ctx, statusPause)
+		case <-r.ctx.Done():
+			return
+		}
+	}
 }
 
 // listen brings a client up to date, and keeps it so until the function that it returns is called.

@@ -39,6 +39,9 @@ type run struct {
 
 	stream   stream
 	recorder *recorder
+	// statusChanged holds a change that the editors are still to be told of.
+	statusChanged chan struct{}
+
 	deciding sync.Mutex // lets one answer to a permission request through at a time
 
 	// mu guards what the run shows. It is held only for a moment.
@@ -54,7 +57,8 @@ type run struct {
 func (r *Runner) newRun(d *document.Document, turnID, agentName string, env []string) *run {
 	ctx, cancel := context.WithCancelCause(r.Tasks.Context())
 	return &run{runner: r, doc: d, turn: turnID, agent: agentName, env: env, ctx: ctx, cancel: cancel,
-		done: make(chan struct{}), stream: stream{more: make(chan struct{}, 1)}, recorder: newRecorder(turnID, agentName)}
+		done: make(chan struct{}), stream: stream{more: make(chan struct{}, 1)}, recorder: newRecorder(turnID, agentName),
+		statusChanged: make(chan struct{}, 1)}
 }
 
 // ifOn returns the run if it is that turn's, else nil.
@@ -71,6 +75,7 @@ func (r *run) start(work func() error) {
 	r.runner.atWork.Add(1)
 	r.doc.SetAgent(r)
 	r.doc.Show()
+	r.beside("telling the editors the status", r.keepShown)
 	whole := func() {
 		defer r.leave()
 		r.err = task.Catch(work)

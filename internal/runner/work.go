@@ -17,7 +17,7 @@ func (r *run) changeWork(p ipc.Progress, change func(*ipc.Work)) {
 	work.Summary = words.Work(work)
 	p.Work = &work
 	r.update(p, func() { r.work = &work })
-	r.doc.Show()
+	r.showSoon()
 }
 
 func (r *run) notice(text string) {

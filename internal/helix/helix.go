@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"time"
 
 	"docsync/internal/config"
@@ -65,10 +66,15 @@ func defaultServers(ctx context.Context, env []string) (names []string) {
 }
 
 // Suggested is for the person's config.toml. Its keys hold in every language, so it is not installed.
-// A server cannot move the cursor before the next key arrives, so the key opens the fresh line itself.
-const Suggested = `[editor.lsp]
-display-progress-messages = true
+var Suggested = suggestedOn(runtime.GOOS)
 
-[keys.insert]
-A-ret = [':lsp-workspace-command docsync.run "%{buffer_name}"', "open_below", "open_below"]
-`
+func suggestedOn(system string) string {
+	// A server cannot move the cursor before the next key arrives, so the key opens the fresh line itself.
+	runKey := `[':lsp-workspace-command docsync.run "%{buffer_name}"', "open_below", "open_below"]`
+	if system == "windows" {
+		// Helix reads the name as JSON without escaping it, so a backslash fails or becomes another character.
+		// With no name, the server would have to guess which conversation to send.
+		runKey = `"code_action" # then take "docsync: Run the prompt"`
+	}
+	return "[editor.lsp]\ndisplay-progress-messages = true\n\n[keys.insert]\nA-ret = " + runKey + "\n"
+}

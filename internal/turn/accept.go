@@ -42,7 +42,7 @@ func (Accept) apply(s *step) verdict {
 // acceptSilentEdits takes the live text into the snapshot if its changes start
 // no turn. A deleted comment or turn has no other way in.
 func (s *step) acceptSilentEdits() {
-	baseline := s.Version.Snapshot.Baseline(s.withoutDuplicates(), s.Version.Asked)
+	baseline := s.Version.baseline(s.withoutDuplicates())
 	if baseline.Changed {
 		return
 	}

@@ -18,7 +18,8 @@ type ArchiveCommit struct {
 	isRepeat bool
 }
 
-// archiveGoesWithSnapshot reports whether the snapshot is on the side of the last compaction that the archive has followed.
+// archiveGoesWithSnapshot reports whether the snapshot and the archive agree about the last compaction: both have seen
+// it, or neither has. Committing the two together would otherwise lose the turns, or have them twice.
 func (s *step) archiveGoesWithSnapshot() bool {
 	a, doc := s.Archiving, s.Version.Doc()
 	if a.Moved {
@@ -30,7 +31,8 @@ func (s *step) archiveGoesWithSnapshot() bool {
 // archiveCommit returns what the snapshot's commit takes along, or nil. committed is the target's version of the document, or nil.
 func (s *step) archiveCommit(target Target, committed *patch.Document) *ArchiveCommit {
 	isRepeat := !s.OwesArchive()
-	if isRepeat && !s.lacksCompaction(target, committed) || !s.archiveGoesWithSnapshot() {
+	targetHasItAlready := isRepeat && !s.lacksCompaction(target, committed)
+	if targetHasItAlready || !s.archiveGoesWithSnapshot() {
 		return nil
 	}
 	file := s.Archive(s.Archiving.Archive)
@@ -52,7 +54,7 @@ func (s *step) lacksCompaction(target Target, committed *patch.Document) bool {
 	return !s.isCompacted(committed)
 }
 
-// noteArchiveCommitted is for a commit that has been made, or that was not to be made.
+// noteArchiveCommitted records that the archive is owed no commit any more, even where commits are off.
 func (s *step) noteArchiveCommitted(e Closed) {
 	if e.Commit.Archive != nil {
 		s.Archiving.Owed, s.Archiving.Commit = false, e.ID

@@ -3,7 +3,6 @@ package turn
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"docsync/internal/archive"
 	"docsync/internal/errcode"
@@ -64,21 +63,10 @@ type ArchiveWrite struct {
 	Encoding patch.Encoding
 }
 
-// requireConversation is requireText for a request that would make a conversation of the text.
-func (s *step) requireConversation() verdict {
-	if v := s.requireText(); v.stops() {
-		return v
-	}
-	if _, isArchive := archive.Session(s.Live.Doc.Text()); isArchive {
-		return refuse(ipc.Errorf(errcode.BadRequest, "Go on in the conversation that links to it.", "this file is an archive of earlier turns, and no conversation"))
-	}
-	return goOn
-}
-
 // archiveFault says why the file with an archive's name must not be added to, if it must not.
 func (s *step) archiveFault(name string) *ipc.Error {
 	file := s.Archive(name)
-	if file.Err != nil || strings.TrimSpace(file.Text) == "" {
+	if file.Err != nil || isBlank(file.Text) {
 		return file.Err
 	}
 	session, isArchive := archive.Session(file.Text)
@@ -146,7 +134,7 @@ func (s *step) placeByCompaction(doc *patch.Document) place {
 	return fellBack
 }
 
-// lacksOnlyTheCompaction is for a live text that has fallen back.
+// lacksOnlyTheCompaction reports whether a live text that has fallen back has missed one write, and that was a compaction.
 func (s *step) lacksOnlyTheCompaction() bool {
 	a := s.Archiving
 	isLastWrite := a.Moved && a.Boundary != "" && s.Latest().Doc().ID() == a.Boundary
@@ -180,7 +168,8 @@ func (s *step) tendArchive() verdict {
 		return v
 	}
 	// While only an editor's buffer has the turns back, the archive is the one file that holds them.
-	turnsAreBack := !a.Moved && (s.Live.OnDisk || !s.Live.hasEditor()) && !slices.ContainsFunc(s.Jobs, isQueued)
+	isOnlyInBuffer := s.Live.hasEditor() && !s.Live.OnDisk
+	turnsAreBack := !a.Moved && !isOnlyInBuffer && !slices.ContainsFunc(s.Jobs, isQueued)
 	if a.Settled || !turnsAreBack || !a.turnsAreIn(s.Live.Doc) {
 		return goOn
 	}
@@ -206,7 +195,7 @@ func (s *step) appendToArchive() verdict {
 		return refuse(err)
 	}
 	w := &ArchiveWrite{Name: a.Archive, From: file, Text: file.Text, Encoding: file.Encoding}
-	if strings.TrimSpace(file.Text) == "" {
+	if isBlank(file.Text) {
 		w.Text, w.Encoding, a.Overlap = archive.Header(sessionOf(s.Live.Doc)), s.Encoding, archive.Overlap{}
 	}
 	w.Text = archive.Append(w.Text, a.appended())
@@ -217,15 +206,15 @@ func (s *step) appendToArchive() verdict {
 	return verdict{archive: w}
 }
 
-// noteCompactionUndone is for a live text whose word has been taken that it wants the earlier version.
+// noteCompactionUndone follows [step.goBack]. If that went back across the last compaction, the archive is to lose the turns again.
 func (s *step) noteCompactionUndone() {
 	if a := &s.Archiving; a.Moved && !s.isCompacted(s.Live.Doc) && a.turnsAreIn(s.Live.Doc) {
 		a.Moved, a.Settled, a.Owed = false, false, true
 	}
 }
 
-// doubtArchive is for a text that is about to be compacted again by a restore. Whatever
-// took it back may have taken the archive back too. An archive that is only edited stays as it is.
+// doubtArchive has the archive checked again when a restore is about to repeat the last compaction. Whatever
+// took the document back may have taken the archive back too. An archive that is only edited stays as it is.
 func (s *step) doubtArchive() {
 	a := &s.Archiving
 	if !a.Moved || !a.turnsAreIn(s.Live.Doc) || s.isCompacted(s.Live.Doc) {

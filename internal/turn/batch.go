@@ -45,7 +45,7 @@ func (s *step) writeBatch() verdict {
 		Patches: patches[min(s.PatchesTried, len(patches)):],
 		ID:      s.NewID(),
 	}
-	isEmpty := len(batch.Patches) == 0 && strings.TrimSpace(batch.Text) == ""
+	isEmpty := len(batch.Patches) == 0 && isBlank(batch.Text)
 	if isEmpty && s.Stage() == StageStreaming {
 		s.ShownRevision = t.Revision
 		return goOn
@@ -130,7 +130,7 @@ func (s State) closingNotes(text string, next Ledger) []string {
 	}
 	// Patches alone give a document no exchange, and a byline is no reason to add one.
 	_, hasExchange := next.Draft.Doc().Exchange()
-	showsInDocument := hasExchange || strings.TrimSpace(text) != "" || len(notes) > 0
+	showsInDocument := hasExchange || !isBlank(text) || len(notes) > 0
 	if s.Turn.Author.hasByline() && showsInDocument {
 		notes = append(notes, s.Turn.Author.byline())
 	}

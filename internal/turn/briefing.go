@@ -7,7 +7,6 @@ import (
 
 	"docsync/ipc"
 	"docsync/patch"
-	"docsync/repair"
 	"docsync/snapshot"
 )
 
@@ -42,7 +41,7 @@ func (s State) Briefing(prompts []ipc.Line) Briefing {
 		if !sharesItsLine(draft, prompt) {
 			cuts = append(cuts, cutWithBlanksBelow(draft, lines))
 		}
-		if text := WithoutSend(prompt.Text); text != "" {
+		if text := withoutSend(prompt.Text); text != "" {
 			b.Prompts = append(b.Prompts, Prompt{Text: text, Below: placeAmongTurns(draft, lines), Passage: passageOf(draft, responses, prompt)})
 		}
 	}
@@ -53,12 +52,9 @@ func (s State) Briefing(prompts []ipc.Line) Briefing {
 	deleted := deletedTurns(seen.Doc(), rest)
 	b.DeletedTurns = len(deleted)
 	seen = seen.edited(deleted, seen.Doc().Apply(deleted))
-	b.Diff = seen.Snapshot.Baseline(asRepaired(rest), seen.Asked).Diff
+	b.Diff = seen.baseline(asRepaired(rest)).Diff
 	return b
 }
-
-// asRepaired is for a text that is made only of lines which have been through repair.
-func asRepaired(doc *patch.Document) repair.Repaired { return repair.Repair(doc, repair.Evidence{}) }
 
 func linesOfPrompt(prompt ipc.Line) patch.Span {
 	return patch.Span{Start: prompt.Line - 1, End: prompt.Line + strings.Count(prompt.Text, "\n")}

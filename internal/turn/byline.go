@@ -37,6 +37,9 @@ func (a Author) byline() string {
 // that, and with whatever an agent leaves out or adds after the time.
 var bylineForm = regexp.MustCompile(`^[_*][^_*\s].* · \d{4}-\d\d-\d\d \d\d:\d\d( [A-Z\d+-]+)?( · .+)?[_*]$`)
 
+// IsByline reports whether a line has the form of the one that ends a response.
+func IsByline(line string) bool { return bylineForm.MatchString(line) }
+
 // withoutImitation drops the bylines that end an agent's text. An agent that has seen
 // earlier ones may write its own, with a time that it made up, above the one that is to come.
 func (a Author) withoutImitation(text string) string {
@@ -47,7 +50,7 @@ func (a Author) withoutImitation(text string) string {
 	for {
 		trimmed := strings.TrimRight(kept, " \t\n")
 		lastLine := strings.LastIndexByte(trimmed, '\n') + 1
-		if !bylineForm.MatchString(trimmed[lastLine:]) {
+		if !IsByline(trimmed[lastLine:]) {
 			break
 		}
 		kept = trimmed[:lastLine]

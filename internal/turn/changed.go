@@ -75,8 +75,8 @@ func linkTarget(document, file string) string {
 	var target strings.Builder
 	target.WriteString(strings.Repeat("../", len(from)))
 	for _, b := range []byte(strings.Join(to, "/")) {
-		isPlain := b < utf8.RuneSelf && (unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)) || strings.IndexByte("/.-_", b) >= 0)
-		if isPlain {
+		isLetterOrDigit := b < utf8.RuneSelf && (unicode.IsLetter(rune(b)) || unicode.IsDigit(rune(b)))
+		if isLetterOrDigit || strings.IndexByte("/.-_", b) >= 0 {
 			target.WriteByte(b)
 		} else {
 			fmt.Fprintf(&target, "%%%02X", b)

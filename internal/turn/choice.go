@@ -29,10 +29,11 @@ type subject struct {
 }
 
 func (s *step) subjectOf(live repair.Repaired, e Preflight) subject {
-	all := s.Version.Snapshot.Baseline(live, s.Version.Asked)
+	all := s.Version.baseline(live)
 	prompts := promptsOf(all)
 	var again []patch.Span
-	if responseWasTakenOut := !s.Before.IsZero() && !s.Version.hasAnswer(); e.Again && responseWasTakenOut {
+	responseWasTakenOut := !s.Before.IsZero() && !s.Version.hasAnswer()
+	if e.Again && responseWasTakenOut {
 		again = s.Version.waitingIn(live.Document())
 	}
 	if len(again) > 0 {
@@ -58,14 +59,14 @@ func (v Version) waitingIn(live *patch.Document) (lines []patch.Span) {
 			lines = append(lines, patch.Span{Start: j, End: j + 1})
 		}
 	}
-	boundaries := live.Boundaries()
+	boundary, hasBoundary := lastBoundaryLine(live)
 	for _, run := range align.Runs() {
 		replaces := slices.ContainsFunc(v.Snapshot.Unanswered(), run.Old.Has)
-		isBeside := v.waits(v.lineAbove(run.Old.Start)) || v.waits(run.Old.End)
+		isBeside := v.isUnanswered(v.lineAbove(run.Old.Start)) || v.isUnanswered(run.Old.End)
 		// With no boundary, nothing parts a line beside the prompt from the next question.
-		extends := isBeside && len(boundaries) > 0
-		if len(boundaries) > 0 {
-			run.New.End = min(run.New.End, boundaries[len(boundaries)-1].Line)
+		extends := isBeside && hasBoundary
+		if hasBoundary {
+			run.New.End = min(run.New.End, boundary)
 		}
 		if run.New.End > run.New.Start && (replaces || extends) {
 			lines = append(lines, run.New)
@@ -97,7 +98,7 @@ func (v Version) narrow(all snapshot.Baseline, chosen []patch.Span, allWaiting b
 		return everything // the response's line would be there twice, with the reply and without
 	}
 	// A chosen line stands in for an unanswered one in its place, which is an earlier wording of it.
-	drops := func(line int, besideNew bool) bool { return (besideNew || allWaiting) && v.waits(line) }
+	drops := func(line int, besideNew bool) bool { return (besideNew || allWaiting) && v.isUnanswered(line) }
 	part, ok := v.partOf(all, isChosen, drops, allWaiting)
 	if !ok {
 		return everything
@@ -154,12 +155,6 @@ func (v Version) withDeferredWaiting() Version {
 	v.Snapshot = snapshot.Restore(v.Doc(), waiting.Unanswered(), waiting.Whole() || v.Deferred.Whole)
 	v.Deferred = Deferred{}
 	return v
-}
-
-// waits reports whether a line of the version is unanswered.
-func (v Version) waits(line int) bool {
-	_, found := slices.BinarySearch(v.Snapshot.Unanswered(), line)
-	return found
 }
 
 // readsTheSame reports whether two texts differ only in comments, blank lines and format.

@@ -79,7 +79,7 @@ func (s *step) requireTurnsVersion() verdict {
 	leavesActiveTurn := s.Turn.Active() && !s.undoneInEditor()
 	leavesOwedTurn := len(s.Owed) > 0 && at == elsewhere
 	if leavesActiveTurn || leavesOwedTurn {
-		return refuse(errOtherVersion("the file is another version than the one that the turn belongs to"))
+		return refuse(errNotTurnsVersion())
 	}
 	return goOn
 }
@@ -113,7 +113,8 @@ func (e Closeout) commit(s *step, live repair.Repaired) verdict {
 		return refuse(ipc.Errorf(errcode.BrokenMarkers, "Commit the file yourself, or run the next turn.",
 			"an edit that was committed during the turn cannot be kept without breaking the markers"))
 	}
-	hasChanged := s.Dirty || len(s.Owed) > 0 || c.Archive != nil && s.OwesArchive()
+	archiveHasChanged := c.Archive != nil && s.OwesArchive()
+	hasChanged := s.Dirty || len(s.Owed) > 0 || archiveHasChanged
 	isDue := hasChanged || c.New || s.RenamedFrom != ""
 	if isDue && reachesGit {
 		s.fx.Commit = c

@@ -84,7 +84,7 @@ func (s *step) awaitRest() verdict {
 
 // withSilentEdits returns the snapshot with the live text's changes, if none of them starts a turn.
 func (s *step) withSilentEdits() Version {
-	baseline := s.Version.Snapshot.Baseline(s.withoutDuplicates(), s.Version.Asked)
+	baseline := s.Version.baseline(s.withoutDuplicates())
 	text := baseline.Draft.Document()
 	// Only a deleted turn would stand in the way. Anything else that was typed stays out of the commit.
 	if baseline.Changed || !diffTurns(s.Version.Doc(), text).lostAny() {
@@ -108,9 +108,7 @@ func (e Compact) apply(s *step) verdict {
 		return refuse(ipc.Errorf(errcode.Conflict, "Run `docsync commit FILE`, then compact again.", "nothing was moved: the last compaction is not committed yet"))
 	}
 	e.Moving.Text, e.Moving.Warnings = "", nil
-	s.Jobs = append(s.Jobs, Job{Key: e.Key, Kind: jobCompact, Compact: &e})
-	s.fx.Accepted = true
-	return s.advance()
+	return s.queueJob(Job{Key: e.Key, Kind: jobCompact, Compact: &e})
 }
 
 // runCompact writes the archive, and then the document. So a turn is never in neither file,

@@ -44,7 +44,7 @@ func (e Convert) apply(s *step) verdict {
 
 // IsConversation reports whether a document with that text has a session, or a turn that is under way or answered.
 func (s State) IsConversation(text *patch.Document) bool {
-	_, hasSession, _ := text.Field("agent_doc_session") // In broken YAML the key is still found line by line.
+	_, hasSession, _ := text.Field(sessionField) // In broken YAML the key is still found line by line.
 	return hasSession || s.Phase() != Idle || s.Turn.Phase == Finished
 }
 
@@ -56,7 +56,7 @@ func (e Convert) converted(doc *patch.Document) (*patch.Document, error) {
 	if doc, err = withExchange(doc); err != nil {
 		return nil, err
 	}
-	if strings.TrimSpace(e.Prompt) == "" {
+	if isBlank(e.Prompt) {
 		return doc, nil
 	}
 	plan, err := patch.PlanPatches(doc, doc, []patch.Patch{{Component: "exchange", Content: e.Prompt}}, doc.ID())
@@ -81,7 +81,7 @@ func withFields(doc *patch.Document, fields []string) (*patch.Document, error) {
 		edit = patch.Edit{Text: "---\n" + added + "---\n\n"}
 	}
 	result := doc.Apply([]patch.Edit{edit})
-	_, found, err := result.Field("agent_doc_session")
+	_, found, err := result.Field(sessionField)
 	hasTOMLFrontmatter := doc.Len() > 0 && doc.Words(0) == "+++"
 	if err != nil || !found || hasTOMLFrontmatter {
 		return nil, ipc.Errorf(errcode.BadRequest, "Start a conversation beside it with `docsync new`, and link to this file there.",

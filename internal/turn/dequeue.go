@@ -47,7 +47,7 @@ func (s *step) openEntry(e Preflight, live repair.Repaired, list unsent) {
 // from the rest, or if an equal line of a draft above them would get their mark, and perhaps their answer.
 func (v Version) subjectOfLines(lines unsent, live repair.Repaired) (subject, bool) {
 	takes, drops := lines.selector()
-	about, ok := v.partOf(v.Snapshot.Baseline(live, v.Asked), takes, drops, false)
+	about, ok := v.partOf(v.baseline(live), takes, drops, false)
 	about.restIsQueuedOrLater = true
 	if !ok {
 		return about, false

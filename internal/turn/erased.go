@@ -22,17 +22,18 @@ type loss struct {
 	isRevert bool
 }
 
-// noteLosses is given the keys of the later text as has.
-func (e *Evidence) noteLosses(before, after *patch.Document, has map[string]int) {
-	had := keysOf(before)
+// noteLosses records the unanswered lines that went from one text of the file to the next. keysAfter is keysOf(after).
+func (e *Evidence) noteLosses(before, after *patch.Document, keysAfter map[string]int) {
+	keysBefore := keysOf(before)
 	lost := slices.DeleteFunc(e.opened.unsettledLines(before), func(line int) bool {
 		key := lineKey(before, line)
-		return had[key] <= has[key]
+		return keysBefore[key] <= keysAfter[key]
 	})
 	for _, line := range lost {
 		e.gone[lineKey(before, line)] = true
 	}
-	if lost = e.lessLinesIn(after, before, lost); len(lost) > 0 {
+	lost = e.lessLinesIn(after, before, lost)
+	if len(lost) > 0 {
 		e.losses = append(e.losses, loss{before, lost, map[int]bool{}, e.isRevert(after)})
 	}
 }
@@ -81,9 +82,11 @@ func (e *Evidence) Erasures() (erasures []Erasure) {
 	for _, l := range e.losses {
 		lines := slices.DeleteFunc(slices.Clone(l.lines), func(line int) bool {
 			key := lineKey(l.file, line)
-			return !l.blamed[line] || e.mayBeStreamed(key) && !e.typed[key]
+			mayBeNarration := e.mayBeStreamed(key) && !e.typed[key]
+			return !l.blamed[line] || mayBeNarration
 		})
-		if lines = e.lessLinesIn(e.latest, l.file, lines); len(lines) > 0 {
+		lines = e.lessLinesIn(e.latest, l.file, lines)
+		if len(lines) > 0 {
 			erasures = append(erasures, Erasure{l.file, lines})
 		}
 	}
@@ -94,7 +97,7 @@ func (e *Evidence) Erasures() (erasures []Erasure) {
 func (v Version) unsettledLines(text *patch.Document) (lines []int) {
 	align := patch.Align(text, v.Doc())
 	for line := range text.Len() {
-		if own, kept := align.Line(line); !kept || v.waits(own) || slices.Contains(v.Deferred.Lines, own) {
+		if own, kept := align.Line(line); !kept || v.isUnanswered(own) || slices.Contains(v.Deferred.Lines, own) {
 			lines = append(lines, line)
 		}
 	}

@@ -75,21 +75,21 @@ func (e *Evidence) See(s Sighting) {
 		}
 	}
 	if s.File != nil && !sameText(s.File, e.latest) {
-		has := keysOf(s.File)
-		e.noteLosses(e.latest, s.File, has)
-		e.noteSuspects(has)
+		inFile := keysOf(s.File)
+		e.noteLosses(e.latest, s.File, inFile)
+		e.noteSuspects(inFile)
 		e.latest = s.File
 	}
 }
 
-func (e *Evidence) noteSuspects(has map[string]int) {
+func (e *Evidence) noteSuspects(inFile map[string]int) {
 	for key, n := range e.sent() {
-		if has[key] > n {
+		if inFile[key] > n {
 			e.suspect[key] = true
 		}
 	}
 	for key, n := range e.tally {
-		if n > 0 && has[key] == 0 {
+		if n > 0 && inFile[key] == 0 {
 			e.suspect[key] = true
 		}
 	}

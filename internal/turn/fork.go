@@ -42,7 +42,7 @@ func (e Fork) apply(s *step) verdict {
 			return v
 		}
 	} else if s.placeOf(s.Live.Doc) != current {
-		return refuse(errOtherVersion("the file is another version than the one that the turn belongs to"))
+		return refuse(errNotTurnsVersion())
 	}
 	forked, err := e.fork(s.Version, s.Live.Doc)
 	if err != nil {

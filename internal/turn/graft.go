@@ -73,10 +73,10 @@ func graftGap(old, live *patch.Document, gap patch.Run, takes func(int) bool, dr
 	var text strings.Builder
 	gains := false
 	for j := gap.New.Start; j < gap.New.End; j++ {
-		isBlank := live.Words(j) == ""
-		if isBlank || takes(j) {
+		hasText := live.Words(j) != ""
+		if !hasText || takes(j) {
 			text.WriteString(live.Line(j) + "\n")
-			gains = gains || !isBlank
+			gains = gains || hasText
 		}
 	}
 	lastKept := gap.Old.Start - 1

@@ -19,8 +19,9 @@ func (s State) Is(doc *patch.Document) bool {
 	return sameSession || sameBoundary || sameContent
 }
 
-// Continues is Is for a text that has lost no line of the last known one, and so is no older copy.
-func (s State) Continues(doc *patch.Document) bool {
+// isContinuedBy reports whether a text is this document, and no older copy of it:
+// it has the last known text's boundary, and has lost none of its lines.
+func (s State) isContinuedBy(doc *patch.Document) bool {
 	if !s.Is(doc) || doc.ID() != s.Known.ID() {
 		return false
 	}
@@ -37,18 +38,3 @@ func (s State) CanResume(agent string) bool {
 	}
 	return !diffTurns(s.Version.Doc(), s.Draft.Doc()).lostAny()
 }
-
-// sessionOf returns the name that a text's frontmatter gives its conversation, or "".
-func sessionOf(doc *patch.Document) string {
-	session, _, _ := doc.Field("agent_doc_session") // In broken YAML the key is still found line by line.
-	return session
-}
-
-// sessionsDiffer reports whether two texts say that they are different conversations.
-func sessionsDiffer(a, b *patch.Document) bool {
-	one, two := sessionOf(a), sessionOf(b)
-	return one != "" && two != "" && one != two
-}
-
-// isInline reports whether a text has no components, and so holds its turns under "## User" and "## Assistant".
-func isInline(doc *patch.Document) bool { return len(doc.Components()) == 0 }

@@ -38,6 +38,6 @@ func Inspect(state State, world World, diff bool) Report {
 	if !diff {
 		return report
 	}
-	report.Change = s.describe(latest.Snapshot.Baseline(live, latest.Asked))
+	report.Change = s.describe(latest.baseline(live))
 	return report
 }

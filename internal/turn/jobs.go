@@ -11,6 +11,35 @@ import (
 // [Done]: when the file holds its write, when it proves impossible, at [Cancel],
 // or when the document stops being the conversation that it was asked about.
 
+// prepareToQueueJob brings the snapshot up to date where it can, for a job that may be asked for at any time.
+// Only a document with no snapshot needs a text that can be read now.
+func (s *step) prepareToQueueJob() verdict {
+	if s.Stage() == StageUnseen {
+		if v := s.requireText(); v.stops() {
+			return v
+		}
+	}
+	if s.Live.isSound() && s.snapshotMayFollowText() {
+		_ = s.locate() // A text that has fallen back does not refuse the job: it holds its write.
+	}
+	return goOn
+}
+
+// snapshotMayFollowText reports whether nothing under way depends on the snapshot staying the one that it is.
+func (s *step) snapshotMayFollowText() bool {
+	if s.Turn.Active() || s.Committing {
+		return false
+	}
+	return !s.writeWaits() && !s.EditorOwesSave()
+}
+
+// queueJob accepts a request for a job, and writes what can be written now.
+func (s *step) queueJob(job Job) verdict {
+	s.Jobs = append(s.Jobs, job)
+	s.fx.Accepted = true
+	return s.advance()
+}
+
 // runJobs writes the queued jobs in order. It goes on when each has been applied, or has failed.
 func (s *step) runJobs() verdict {
 	for _, job := range slices.Clone(s.Jobs) {

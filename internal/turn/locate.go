@@ -59,15 +59,6 @@ func (s *step) followComponent(name string) {
 	}
 }
 
-// bodyOf returns the lines of a component, if the text has exactly one of that name. The text may be nil.
-func bodyOf(doc *patch.Document, name string) (body patch.Span, found bool) {
-	if doc == nil {
-		return patch.Span{}, false
-	}
-	component, err := doc.Component(name)
-	return component.Body, err == nil
-}
-
 // follow takes up the conversation that the live text belongs to.
 func (s *step) follow() {
 	id := s.Live.Doc.ID()
@@ -86,7 +77,7 @@ func (s *step) follow() {
 	s.keepUnansweredAfterMerge(old)
 }
 
-// goBack takes the live text's word that the writes which it lacks are not wanted.
+// goBack returns to the earlier snapshot that the live text belongs to, since the person has undone the later writes.
 func (s *step) goBack() {
 	doc, synced := s.Live.Doc, s.Version.Synced
 	// It is still the same conversation, so a patch that is yet to be written goes on waiting.
@@ -110,7 +101,7 @@ func (s *step) isFromBeforeLastTurn(doc *patch.Document) bool {
 	if doc.ID() != "" || isInline(doc) || s.Before.IsZero() {
 		return false
 	}
-	return diffTurns(s.Before.Doc(), doc).same()
+	return diffTurns(s.Before.Doc(), doc).hasSameTurns()
 }
 
 // firstContact makes a snapshot from the live text and HEAD's version, which may be nil.

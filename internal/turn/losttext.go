@@ -2,8 +2,6 @@ package turn
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"docsync/patch"
 )
@@ -12,7 +10,7 @@ import (
 // hold. Were they merged by line, a later prompt that shares a fence with one would end up inside it.
 func (r *restorer) pickLostTexts(docToLive *patch.Alignment) {
 	for _, text := range r.gainedTexts() {
-		if r.liveHolds(text, docToLive) {
+		if r.liveContains(text, docToLive) {
 			continue
 		}
 		for i := r.endOfSavedStart(text, docToLive); i < text.End; i++ {
@@ -50,9 +48,9 @@ func (r *restorer) canBeInText(i int) bool {
 	return !r.missing[i] && !isStructure
 }
 
-// liveHolds reports whether the lines that the live text shares with a text of the target are that text. One of the
+// liveContains reports whether the lines that the live text shares with a text of the target are that text. One of the
 // two must contain the other: the person has typed on, or saved before they had finished. Otherwise they are two texts.
-func (r *restorer) liveHolds(text patch.Span, docToLive *patch.Alignment) bool {
+func (r *restorer) liveContains(text patch.Span, docToLive *patch.Alignment) bool {
 	if r.quotedInLive(text, docToLive) {
 		return false
 	}
@@ -156,11 +154,4 @@ func countWithWords(doc *patch.Document, lines patch.Span) (count int) {
 		}
 	}
 	return count
-}
-
-// hasWords is false for blank lines, rules and fences, which any two texts may share.
-func hasWords(doc *patch.Document, line int) bool {
-	words := strings.TrimSpace(doc.Words(line))
-	isFence := strings.HasPrefix(words, "```") || strings.HasPrefix(words, "~~~")
-	return !isFence && strings.ContainsFunc(words, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }

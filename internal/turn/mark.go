@@ -2,7 +2,6 @@ package turn
 
 import (
 	"crypto/sha256"
-	"strings"
 
 	"docsync/patch"
 )
@@ -42,7 +41,7 @@ func (s State) Marks() (marks []Mark) {
 // known, or an edit of that. A write that was in flight may have landed in it.
 func (s State) Owns(doc *patch.Document) bool {
 	for _, possible := range s.withAndWithoutPendingWrite() {
-		if !possible.Continues(doc) || sessionsDiffer(possible.Known, doc) {
+		if !possible.isContinuedBy(doc) || sessionsDiffer(possible.Known, doc) {
 			continue
 		}
 		// A copy that has taken a turn shows that by its boundary, if it has one.
@@ -56,7 +55,7 @@ func (s State) Owns(doc *patch.Document) bool {
 // IsForeign reports whether a text is known not to be this conversation: it has another session, or none
 // and no other sign of it. Without a session there is no telling, and a blank text may be half a save.
 func (s State) IsForeign(doc *patch.Document) bool {
-	if s.SessionID() == "" || strings.TrimSpace(doc.Text()) == "" {
+	if s.SessionID() == "" || isBlank(doc.Text()) {
 		return false
 	}
 	return sessionsDiffer(s.Known, doc) || !s.Is(doc)

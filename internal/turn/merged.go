@@ -19,7 +19,7 @@ func (s *step) keepUnansweredAfterMerge(old Version) {
 	if n < 0 {
 		return
 	}
-	before := old.Snapshot.Baseline(asRepaired(heads[n]), old.Asked).Draft
+	before := old.baseline(asRepaired(heads[n])).Draft
 	draft, _ := before.Document().Pending()
 	align := patch.Align(before.Document(), merged)
 	var lines []int

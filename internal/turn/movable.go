@@ -1,8 +1,6 @@
 package turn
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -98,8 +96,8 @@ func firstUnseenLine(v Version, start int, toLive *patch.Alignment) int {
 // firstFixedLine returns the first line, from start on, that has to stay: the boundary, or the opener of a component.
 func firstFixedLine(doc *patch.Document, start int) int {
 	first := doc.Len()
-	if boundaries := doc.Boundaries(); len(boundaries) > 0 {
-		first = boundaries[len(boundaries)-1].Line
+	if boundary, found := lastBoundaryLine(doc); found {
+		first = boundary
 	}
 	for _, component := range doc.Components() {
 		if opener := component.Body.Start - 1; opener >= start {
@@ -127,7 +125,7 @@ func endOfTurn(doc *patch.Document, turns []patch.Turn, n int, asked []int) (end
 		return response.End, true
 	}
 	for i := lines.End - 1; i > lines.Start; i-- {
-		if doc.Kind(i) == patch.Plain && !doc.Marked(i) && bylineForm.MatchString(doc.Words(i)) {
+		if doc.Kind(i) == patch.Plain && !doc.Marked(i) && IsByline(doc.Words(i)) {
 			return i + 1, true
 		}
 	}
@@ -150,9 +148,4 @@ func bytesOf(doc *patch.Document, lines patch.Span) string {
 		out.WriteString("\n")
 	}
 	return out.String()
-}
-
-func digestOf(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:16])
 }

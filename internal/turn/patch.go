@@ -19,16 +19,11 @@ type Patch struct {
 const trialID = "00000000"
 
 func (e Patch) apply(s *step) verdict {
-	if s.Stage() == StageUnseen {
-		if v := s.requireText(); v.stops() {
-			return v
-		}
+	if v := s.prepareToQueueJob(); v.stops() {
+		return v
 	}
 	job := Job{Key: e.Key, Kind: jobPatch, Patches: e.Patches}
 	if s.Live.isSound() {
-		if s.snapshotMayFollowText() {
-			_ = s.locate() // A text that has fallen back does not refuse the patch: it holds its write.
-		}
 		// A plan that fails as a whole holds the write later, and says why then.
 		plan, err := patch.PlanPatches(s.Live.Doc, s.Live.Doc, e.Patches, trialID)
 		if err == nil && len(plan.Rejected) > 0 {
@@ -36,17 +31,7 @@ func (e Patch) apply(s *step) verdict {
 		}
 		job.Seen = s.Live.Doc
 	}
-	s.Jobs = append(s.Jobs, job)
-	s.fx.Accepted = true
-	return s.advance()
-}
-
-// snapshotMayFollowText reports whether nothing under way depends on the snapshot staying the one that it is.
-func (s *step) snapshotMayFollowText() bool {
-	if s.Turn.Active() || s.Committing {
-		return false
-	}
-	return !s.writeWaits() && !s.EditorOwesSave()
+	return s.queueJob(job)
 }
 
 // runPatch writes a patch job. One that was applied before, and that an editor
@@ -122,10 +107,7 @@ func (s *step) editedWhileQueued(job Job) bool {
 		body, _ := bodyOf(doc, name) // A component that is missing counts as empty.
 		return doc.Lines(body)
 	}
-	written := s.Version.Doc()
-	if !s.Draft.IsZero() {
-		written = s.Draft.Doc()
-	}
+	written := s.seen().Doc()
 	return slices.ContainsFunc(job.Patches, func(p patch.Patch) bool {
 		now := content(s.Live.Doc, p.Component)
 		return now != content(job.Seen, p.Component) && now != content(written, p.Component)

@@ -18,7 +18,7 @@ type Pin struct {
 
 // After returns the pin with a write of docsync's carried over to it. from is the text that the edits were made to.
 func (p Pin) After(from *patch.Document, edits []patch.Edit) Pin {
-	// An edit conflicts where it changes a line that was typed after the key, which is none of the pin's business.
+	// An edit conflicts where it changes a line that was typed after the key. The pin lacks that line, so the edit is left out.
 	carried, _ := patch.Rebase(from, edits, p.Text)
 	p.Text = p.Text.Apply(carried)
 	return p

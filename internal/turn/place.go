@@ -3,7 +3,6 @@ package turn
 import (
 	"slices"
 
-	"docsync/internal/errcode"
 	"docsync/ipc"
 	"docsync/patch"
 )
@@ -100,9 +99,7 @@ func (s *step) whyFellBack() *ipc.Error {
 	if !s.Turn.Active() {
 		return errOtherVersion("another branch is checked out, and the last turn is not yet committed to its own")
 	}
-	refusal := errTurnsBranchLeft("it has an earlier version of the conversation")
-	refusal.Code = errcode.UnsafeDrift
-	return refusal
+	return errDriftOnOtherBranch("it has an earlier version of the conversation")
 }
 
 // replacesOnlyAFailure reports whether going back to HEAD's version undoes a turn that failed, and loses no answer.

@@ -42,7 +42,8 @@ func (e Preflight) open(s *step) verdict {
 	if v := s.advance(); v.stops() {
 		return v
 	}
-	if s.Stage() == StageStreaming || e.Role == FromQueue && s.Turn.Active() {
+	queueWaitsForTurn := e.Role == FromQueue && s.Turn.Active()
+	if s.Stage() == StageStreaming || queueWaitsForTurn {
 		return hold(errStreaming())
 	}
 	agentIsAtWork := s.Running || s.Turn.Pane != ""

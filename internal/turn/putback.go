@@ -17,17 +17,10 @@ type PutBack struct {
 }
 
 func (e PutBack) apply(s *step) verdict {
-	if s.Stage() == StageUnseen {
-		if v := s.requireText(); v.stops() {
-			return v
-		}
+	if v := s.prepareToQueueJob(); v.stops() {
+		return v
 	}
-	if s.Live.isSound() && s.snapshotMayFollowText() {
-		_ = s.locate() // A text that has fallen back holds the write.
-	}
-	s.Jobs = append(s.Jobs, Job{Key: e.Key, Kind: jobTyping, Seen: e.Typing.Around, Pieces: e.Typing.Pieces, Unasked: e.Unasked})
-	s.fx.Accepted = true
-	return s.advance()
+	return s.queueJob(Job{Key: e.Key, Kind: jobTyping, Seen: e.Typing.Around, Pieces: e.Typing.Pieces, Unasked: e.Unasked})
 }
 
 func (s *step) runPutBack(job Job) verdict {

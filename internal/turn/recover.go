@@ -2,7 +2,6 @@ package turn
 
 import (
 	"slices"
-	"strings"
 
 	"docsync/internal/errcode"
 	"docsync/ipc"
@@ -65,8 +64,8 @@ func (s *step) runRestore(job Job) verdict {
 func (s *step) restore(job string) verdict {
 	live := s.Live.Doc
 	pending := Pending{Next: s.Ledger, Job: job, Log: []Entry{{Event: "restored"}}}
-	isBlank := live != nil && strings.TrimSpace(live.Text()) == ""
-	if isBlank || s.Live.fileIsMissing() {
+	textIsBlank := live != nil && isBlank(live.Text())
+	if textIsBlank || s.Live.fileIsMissing() {
 		return s.restoreWhole(pending)
 	}
 	if v := s.awaitText(); v.stops() {
@@ -144,8 +143,7 @@ func (s *step) restoreBase() *patch.Document {
 // So a merge from it takes no line out of the live text.
 func rebuiltVersion(live, target *patch.Document) *patch.Document {
 	exchange, _ := live.Exchange()
-	boundaries := live.Boundaries()
-	boundary := boundaries[len(boundaries)-1].Line
+	boundary, _ := lastBoundaryLine(live) // It has an id, and so a boundary.
 	var below []patch.Edit
 	if exchange.Has(boundary + 1) {
 		below = []patch.Edit{{Line: boundary + 1, Delete: exchange.End - boundary - 1}}

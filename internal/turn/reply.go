@@ -12,14 +12,13 @@ import (
 // linesToMark returns the draft's unanswered lines, less those of a reply inside a response.
 func (s State) linesToMark(draft Version) []int {
 	waiting := draft.Snapshot.Unanswered()
-	boundaries := draft.Doc().Boundaries()
 	if len(waiting) == 0 || draft.hasAnswer() || isInline(draft.Doc()) {
 		return waiting // nothing is marked then
 	}
-	if len(boundaries) > 0 && waiting[0] > boundaries[len(boundaries)-1].Line {
+	if boundary, found := lastBoundaryLine(draft.Doc()); found && waiting[0] > boundary {
 		return waiting
 	}
-	inResponse := s.Version.Snapshot.Baseline(asRepaired(draft.Doc()), s.Version.Asked).InResponse
+	inResponse := s.Version.baseline(asRepaired(draft.Doc())).InResponse
 	return slices.DeleteFunc(slices.Clone(waiting), func(line int) bool {
 		_, found := slices.BinarySearch(inResponse, line)
 		return found

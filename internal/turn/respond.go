@@ -101,7 +101,7 @@ func (s *step) capture(t Turn, e Respond) verdict {
 	for _, p := range t.Patches {
 		size += len(p.Content)
 	}
-	empty := strings.TrimSpace(t.Response) == "" && len(t.Patches) == 0
+	empty := isBlank(t.Response) && len(t.Patches) == 0
 	switch {
 	case size > patch.MaxResponse:
 		return refuse(ipc.Errorf(errcode.TooLarge, "Send a shorter response.", "the response is larger than 8 MiB"))

@@ -1,8 +1,6 @@
 package turn
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 
@@ -13,8 +11,6 @@ import (
 
 // Retry queues taking the last response out, which leaves its prompt unanswered.
 type Retry struct{ Key string }
-
-const userHeading = "## User"
 
 func (e Retry) apply(s *step) verdict {
 	if v := s.advance(); v.stops() {
@@ -39,9 +35,7 @@ func (e Retry) apply(s *step) verdict {
 	if s.Turn.Active() {
 		s.abandon("the turn before it is being retried")
 	}
-	s.Jobs = append(s.Jobs, Job{Key: e.Key, Kind: jobRetry, Target: s.Version.responseHash()})
-	s.fx.Accepted = true
-	return s.advance()
+	return s.queueJob(Job{Key: e.Key, Kind: jobRetry, Target: s.Version.responseHash()})
 }
 
 // lastTryLeftNothing reports whether the snapshot holds no response to the prompt that was last tried.
@@ -57,7 +51,7 @@ func (s State) lastTryLeftNothing() bool {
 
 // promptWaits reports whether the live text has a prompt that the next turn would answer.
 func (s *step) promptWaits() bool {
-	return len(s.Version.Snapshot.Baseline(s.withoutDuplicates(), s.Version.Asked).Prompts) > 0
+	return len(s.Version.baseline(s.withoutDuplicates()).Prompts) > 0
 }
 
 // lastResponse returns the lines that a retry would take out. They are empty if there is no response.
@@ -97,8 +91,7 @@ func (v Version) lastPrompt() []int {
 // responseHash identifies the last response by its boundary, its place in the conversation and its text.
 func (v Version) responseHash() string {
 	doc := v.Doc()
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %d %s", doc.ID(), len(answeredTurns(doc)), doc.Lines(v.lastResponse())))
-	return hex.EncodeToString(sum[:16])
+	return digestOf(fmt.Sprintf("%s %d %s", doc.ID(), len(answeredTurns(doc)), doc.Lines(v.lastResponse())))
 }
 
 // isRetryTarget reports whether the snapshot's last response is the one that a retry was asked about.
@@ -172,11 +165,10 @@ func deletionIn(live, doc *patch.Document, lines patch.Span) []patch.Edit {
 
 // withNewBoundary adds the edit that gives a text's last boundary a new id, unless the edits reach that far themselves.
 func withNewBoundary(doc *patch.Document, edits []patch.Edit, id string) []patch.Edit {
-	boundaries := doc.Boundaries()
-	if len(boundaries) == 0 {
+	line, found := lastBoundaryLine(doc)
+	if !found {
 		return edits
 	}
-	line := boundaries[len(boundaries)-1].Line
 	if slices.ContainsFunc(edits, func(e patch.Edit) bool { return e.Line+e.Delete > line }) {
 		return edits
 	}

@@ -11,8 +11,8 @@ import (
 // startsWithCommand takes "/review now" and "/mcp:docs", and not the path "/etc/hosts".
 var startsWithCommand = regexp.MustCompile(`^/[\pL\pN$_][\pL\pN_:.-]*(\s|$)`)
 
-// WithoutSend returns a prompt less the "/send" that ends it, which is addressed to docsync.
-func WithoutSend(prompt string) string {
+// withoutSend returns a prompt less the "/send" that ends it, which is addressed to docsync.
+func withoutSend(prompt string) string {
 	if !endsInSend.MatchString(prompt) {
 		return prompt
 	}
@@ -24,7 +24,7 @@ func SlashCommand(prompts []ipc.Line) string {
 	if len(prompts) != 1 {
 		return ""
 	}
-	command := WithoutSend(strings.TrimSpace(prompts[0].Text))
+	command := withoutSend(strings.TrimSpace(prompts[0].Text))
 	if !startsWithCommand.MatchString(command) {
 		return ""
 	}

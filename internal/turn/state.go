@@ -4,7 +4,7 @@
 //
 // Start with step.go and stage.go. Each event is in the file of its name, or in
 // end.go; advance.go lands whatever waits, and place.go tells which version of
-// the conversation a text is.
+// the conversation a text is. text.go has the helpers that many rules share.
 package turn
 
 import (

@@ -3,6 +3,7 @@ package turn
 import (
 	"slices"
 
+	"docsync/internal/archive"
 	"docsync/internal/errcode"
 	"docsync/ipc"
 	"docsync/patch"
@@ -89,9 +90,7 @@ func (s *step) unreadable() error {
 		return ipc.Errorf(errcode.UnsafeDrift, "Check that branch out to go on with it.", "the conversation belongs to the branch %s", branch)
 	}
 	if s.Turn.Active() && s.Past.Branch() != s.Turn.Branch {
-		refusal := errTurnsBranchLeft("it lacks the file")
-		refusal.Code = errcode.UnsafeDrift
-		return refusal
+		return errDriftOnOtherBranch("it lacks the file")
 	}
 	return ipc.Errorf(errcode.UnsafeDrift, "Put the file back, or let `docsync recover FILE` do so; `docsync recover FILE --accept` lets it go.", "the file is gone")
 }
@@ -106,6 +105,17 @@ func (s *step) requireText() verdict {
 		return hold(err)
 	}
 	return refuse(err)
+}
+
+// requireConversation is requireText for a request that would make a conversation of the text.
+func (s *step) requireConversation() verdict {
+	if v := s.requireText(); v.stops() {
+		return v
+	}
+	if _, isArchive := archive.Session(s.Live.Doc.Text()); isArchive {
+		return refuse(ipc.Errorf(errcode.BadRequest, "Go on in the conversation that links to it.", "this file is an archive of earlier turns, and no conversation"))
+	}
+	return goOn
 }
 
 // awaitText holds a write until the live text can be read.

@@ -12,7 +12,7 @@ func (s *step) takeInStrayPrompt(live repair.Repaired) verdict {
 	if belowExchange(doc) == belowExchange(s.Version.Doc()) {
 		return goOn
 	}
-	stray := s.Version.Snapshot.Baseline(live, s.Version.Asked).Stray
+	stray := s.Version.baseline(live).Stray
 	if stray.Len() == 0 {
 		return goOn
 	}

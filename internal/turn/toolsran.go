@@ -30,10 +30,7 @@ const (
 )
 
 func (e ToolsRan) apply(s *step) verdict {
-	seen := s.Draft
-	if seen.IsZero() {
-		seen = s.Version
-	}
+	seen := s.seen()
 	if e.Turn != s.Turn.ID || seen.IsZero() {
 		return goOn
 	}
@@ -89,8 +86,11 @@ func (s State) unshownToolWarnings() []ipc.Warning {
 
 // takeInToolText moves what tools wrote into the snapshot and the draft, once the live text has it. No write may be in flight.
 func (s *step) takeInToolText() {
-	// The next batch would take a line among those of a stream for one that the agent has withdrawn, and delete it.
-	if len(s.ToolText) == 0 || s.Draft.hasAnswer() || s.Version.IsZero() || s.unreadable() != nil {
+	if len(s.ToolText) == 0 || s.Version.IsZero() {
+		return
+	}
+	// A stream must end first. Its next batch would take a line among its own for one that the agent has withdrawn, and delete it.
+	if s.Draft.hasAnswer() || s.unreadable() != nil {
 		return
 	}
 	live, before := s.withoutDuplicates().Document(), s.Ledger
@@ -100,8 +100,8 @@ func (s *step) takeInToolText() {
 	}
 	foundNothing := s.Version.Doc() == before.Version.Doc() && s.Draft.Doc() == before.Draft.Doc()
 	// The lines may yet come back, as from a stash. If the turn has ended without them, an equal line is the person's.
-	mayComeBack := foundNothing && s.Turn.Active() || s.placeOf(live) != current
-	if mayComeBack {
+	mayComeBack := foundNothing && s.Turn.Active()
+	if mayComeBack || s.placeOf(live) != current {
 		s.Ledger = before
 		return
 	}

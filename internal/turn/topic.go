@@ -11,7 +11,7 @@ func FirstWords(prompt string) string {
 	topic := ""
 	for line := range strings.Lines(excerpt(prompt)) {
 		bare := strings.TrimSpace(strings.TrimLeft(line, "#>-*+ \t"))
-		words := strings.Fields(strings.TrimSuffix(bare, "/send"))
+		words := strings.Fields(strings.TrimSuffix(bare, sendWord))
 		if len(words) == 0 || strings.HasPrefix(words[0], "```") || strings.HasPrefix(words[0], "~~~") {
 			continue
 		}

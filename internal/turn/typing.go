@@ -1,7 +1,6 @@
 package turn
 
 import (
-	"slices"
 	"strings"
 
 	"docsync/patch"
@@ -81,7 +80,7 @@ func IsBackupOf(buffer, lost, saved, file *patch.Document) bool {
 			return false
 		}
 	}
-	inSaved, inLost, inFile := HasLineOf(saved, buffer), HasLineOf(lost, buffer), HasLineOf(file, buffer)
+	inSaved, inLost, inFile := hasLineOf(saved, buffer), hasLineOf(lost, buffer), hasLineOf(file, buffer)
 	for i := range buffer.Len() {
 		if inFile(i) && !inSaved(i) && !inLost(i) {
 			return false
@@ -90,8 +89,8 @@ func IsBackupOf(buffer, lost, saved, file *patch.Document) bool {
 	return true
 }
 
-// HasLineOf returns a test of whether a text has a line of another, at the same place.
-func HasLineOf(text, other *patch.Document) func(line int) bool {
+// hasLineOf returns a test of whether a text has a line of another, at the same place.
+func hasLineOf(text, other *patch.Document) func(line int) bool {
 	align := alignWords(other, text)
 	return func(line int) bool {
 		_, found := align.Line(line)
@@ -156,10 +155,4 @@ func withBlankLines(doc *patch.Document, lines patch.Span) patch.Span {
 		lines.End++
 	}
 	return lines
-}
-
-func isBlank(text string) bool { return strings.TrimSpace(text) == "" }
-
-func anyHas(spans []patch.Span, line int) bool {
-	return slices.ContainsFunc(spans, func(s patch.Span) bool { return s.Has(line) })
 }

@@ -11,7 +11,7 @@ import (
 // IsIn reports whether a text has all of the typed lines.
 func (t Typing) IsIn(text *patch.Document) bool {
 	m := newTypingMerge(t, text)
-	return !slices.ContainsFunc(t.Pieces, func(p Piece) bool { return !isBlank(p.Text) && !m.has(p) })
+	return !slices.ContainsFunc(t.Pieces, func(p Piece) bool { return !isBlank(p.Text) && !m.containsPiece(p) })
 }
 
 // Into returns the edits that give a text the typing that it lacks. They remove only
@@ -25,10 +25,10 @@ func (t Typing) Into(text *patch.Document) (edits []patch.Edit, certain bool) {
 	certain = onlyDeletes || m.continuesConversation()
 	var wanted []patch.Edit
 	for _, piece := range t.Pieces {
-		if !isBlank(piece.Text) && m.has(piece) {
+		if !isBlank(piece.Text) && m.containsPiece(piece) {
 			continue
 		}
-		edit, undisputed := m.place(piece)
+		edit, undisputed := m.editFor(piece)
 		certain = certain && undisputed
 		if edit.Delete > 0 || edit.Text != "" {
 			wanted = append(wanted, edit)
@@ -97,8 +97,8 @@ func (m typingMerge) isPrompt(p Piece) bool {
 	return hasExchange && m.wasPrompt.Start <= p.Replaces.Start && p.Replaces.End <= m.wasPrompt.End
 }
 
-// below returns the place in the text below the nearest line that stood above a piece.
-func (m typingMerge) below(p Piece) int {
+// placeBelowNeighbour returns the place in the text below the nearest line that stood above a piece.
+func (m typingMerge) placeBelowNeighbour(p Piece) int {
 	for i := p.Replaces.Start - 1; i >= 0; i-- {
 		if j, found := m.align.Line(i); found {
 			return j + 1
@@ -116,7 +116,7 @@ func (m typingMerge) stoodAround(p Piece, line int) bool {
 // gap returns the lines of the text that stand where a piece stood. For a prompt
 // that is below any answer that has arrived since, or it would pass for answered.
 func (m typingMerge) gap(p Piece) patch.Span {
-	start := m.below(p)
+	start := m.placeBelowNeighbour(p)
 	if m.isPrompt(p) {
 		start = max(start, m.prompt.Start)
 	}
@@ -127,11 +127,11 @@ func (m typingMerge) gap(p Piece) patch.Span {
 	return patch.Span{Start: start, End: end}
 }
 
-// has reports whether the text has gained a piece's lines, all together, at its place. The
+// containsPiece reports whether the text has gained a piece's lines, all together, at its place. The
 // last of them may have been typed on. An agent's equal words are not the person's.
-func (m typingMerge) has(p Piece) bool {
+func (m typingMerge) containsPiece(p Piece) bool {
 	var gained []string
-	for i, end := m.below(p), m.gap(p).End; i < end; i++ {
+	for i, end := m.placeBelowNeighbour(p), m.gap(p).End; i < end; i++ {
 		isAgents := !p.InResponse && anyHas(m.responses, i)
 		if !m.stoodAround(p, i) && !isAgents {
 			gained = appendWords(gained, m.text, patch.Span{Start: i, End: i + 1})
@@ -150,8 +150,8 @@ func (m typingMerge) replacedWords(p Piece) string {
 	return strings.Join(appendWords(nil, m.Around, p.Replaces), "\n")
 }
 
-// place returns the edit for a piece that the text lacks, and whether nothing else is in its place.
-func (m typingMerge) place(p Piece) (edit patch.Edit, undisputed bool) {
+// editFor returns the edit for a piece that the text lacks, and whether nothing else is in its place.
+func (m typingMerge) editFor(p Piece) (edit patch.Edit, undisputed bool) {
 	if isBlank(p.Text) {
 		if m.hasLostACopy(p) {
 			return patch.Edit{}, true
@@ -201,4 +201,25 @@ func appendWords(list []string, doc *patch.Document, lines patch.Span) []string 
 		}
 	}
 	return list
+}
+
+// hasLostACopy reports whether the text has fewer copies than it had of a line that a piece
+// deletes. Someone else has then made the deletion, and the copy that is left must stay.
+func (m typingMerge) hasLostACopy(p Piece) bool {
+	lost := LinesBeyond(m.Around, m.text)
+	return slices.ContainsFunc(appendWords(nil, m.Around, p.Replaces), func(line string) bool { return slices.Contains(lost, line) })
+}
+
+// repeatedLines finds the lines that a piece deletes, with the blank ones on either side, if they are as
+// they were, and the text has each of them elsewhere too. What stands beside them may have changed.
+func (m typingMerge) repeatedLines(p Piece) (lines patch.Span, found bool) {
+	old := m.Around.Trim(p.Replaces)
+	start, found := m.align.Line(old.Start)
+	lines = patch.Span{Start: start, End: start + old.Len()}
+	if !found || lines.End > m.text.Len() {
+		return lines, false
+	}
+	deleted := appendWords(nil, m.text, lines)
+	elsewhere := without(allWords(m.text), deleted)
+	return withBlankLines(m.text, lines), m.text.Lines(lines) == m.Around.Lines(old) && without(deleted, elsewhere) == nil
 }

@@ -39,14 +39,6 @@ type passage struct {
 	Prompt bool     `json:"prompt,omitempty"`
 }
 
-// seen returns the text that the agent has been given, with as much of its answer as has landed.
-func (s State) seen() Version {
-	if s.Draft.IsZero() {
-		return s.Version
-	}
-	return s.Draft
-}
-
 // unsentIn compares a text with what the agent has seen. No line has an entry yet.
 func (s State) unsentIn(text repair.Repaired) (list unsent) {
 	old, doc := s.seen().Doc(), text.Document()
@@ -63,7 +55,7 @@ func (s State) unsentIn(text repair.Repaired) (list unsent) {
 			deletedAt[run.New.Start] = append(deletedAt[run.New.Start], i)
 		}
 	}
-	waiting := s.seen().withDeferredWaiting().Snapshot.Baseline(text, s.seen().Asked).Draft.Unanswered()
+	waiting := s.seen().withDeferredWaiting().baseline(text).Draft.Unanswered()
 	inTurn := linesNow(align, s.Draft.Snapshot.Unanswered())
 	exchange, _ := doc.Exchange()
 

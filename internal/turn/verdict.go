@@ -65,10 +65,21 @@ func errTurnsBranchLeft(what string) *ipc.Error {
 	return Held("Switch back to the branch where the turn began; `docsync cancel FILE` gives up.", "another branch is checked out, and "+what)
 }
 
+// errDriftOnOtherBranch is errTurnsBranchLeft for a request that is refused, and does not wait.
+func errDriftOnOtherBranch(what string) *ipc.Error {
+	refusal := errTurnsBranchLeft(what)
+	refusal.Code = errcode.UnsafeDrift
+	return refusal
+}
+
 func errCheckedOut() *ipc.Error {
 	return Held("Go back to the version that was being answered, or run `docsync cancel FILE`.", "the document is another version now, as after a checkout or a redo")
 }
 
 func errOtherVersion(message string) *ipc.Error {
 	return ipc.Errorf(errcode.UnsafeDrift, "Switch back to it, or take this text with `docsync recover FILE --accept`.", "%s", message)
+}
+
+func errNotTurnsVersion() *ipc.Error {
+	return errOtherVersion("the file is another version than the one that the turn belongs to")
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"docsync/patch"
+	"docsync/repair"
 	"docsync/snapshot"
 )
 
@@ -35,12 +36,25 @@ func (v Version) hasAnswer() bool { return v.Answer.Len() > 0 }
 // hasUnanswered reports whether any line of the version still waits for an answer.
 func (v Version) hasUnanswered() bool { return len(v.Snapshot.Unanswered()) > 0 }
 
+// baseline compares a text with the version, and says what a turn on that text would be about.
+func (v Version) baseline(text repair.Repaired) snapshot.Baseline {
+	return v.Snapshot.Baseline(text, v.Asked)
+}
+
 // Latest is the version that holds the last write.
 func (s State) Latest() Version {
 	if s.Draft.hasAnswer() {
 		return s.Draft
 	}
 	return s.Version
+}
+
+// seen returns the text that the agent has been given, with as much of its answer as has landed.
+func (s State) seen() Version {
+	if s.Draft.IsZero() {
+		return s.Version
+	}
+	return s.Draft
 }
 
 // edited returns the version after edits that need no answer. result is its text with those edits applied.
@@ -100,4 +114,10 @@ func (v Version) lastTurnDiffersIn(doc *patch.Document) bool {
 		overlaps := run.Old.Len() > 0 && run.Old.Start < turn.End && run.Old.End > turn.Start
 		return overlaps && !run.Format
 	})
+}
+
+// isUnanswered reports whether a line of the version is unanswered.
+func (v Version) isUnanswered(line int) bool {
+	_, found := slices.BinarySearch(v.Snapshot.Unanswered(), line)
+	return found
 }

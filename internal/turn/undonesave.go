@@ -1,10 +1,6 @@
 package turn
 
-import (
-	"slices"
-
-	"docsync/patch"
-)
+import "docsync/patch"
 
 // IsUndone reports whether a file lacks a line that a save added to the text before it. A formatter's changes do not count.
 func IsUndone(before, saved, file *patch.Document) bool {
@@ -35,27 +31,6 @@ func OnlyRepeats(file, saved *patch.Document, hidden []string) bool {
 	stillSaved := len(without(gained, allWords(saved))) == 0
 	onlyHidden := len(gained) > 0 && len(without(gained, hidden)) == 0
 	return onlyHidden && stillSaved && len(LinesBeyond(saved, file)) == 0
-}
-
-// hasLostACopy reports whether the text has fewer copies than it had of a line that a piece
-// deletes. Someone else has then made the deletion, and the copy that is left must stay.
-func (m typingMerge) hasLostACopy(p Piece) bool {
-	lost := LinesBeyond(m.Around, m.text)
-	return slices.ContainsFunc(appendWords(nil, m.Around, p.Replaces), func(line string) bool { return slices.Contains(lost, line) })
-}
-
-// repeatedLines finds the lines that a piece deletes, with the blank ones on either side, if they are as
-// they were, and the text has each of them elsewhere too. What stands beside them may have changed.
-func (m typingMerge) repeatedLines(p Piece) (lines patch.Span, found bool) {
-	old := m.Around.Trim(p.Replaces)
-	start, found := m.align.Line(old.Start)
-	lines = patch.Span{Start: start, End: start + old.Len()}
-	if !found || lines.End > m.text.Len() {
-		return lines, false
-	}
-	deleted := appendWords(nil, m.text, lines)
-	elsewhere := without(allWords(m.text), deleted)
-	return withBlankLines(m.text, lines), m.text.Lines(lines) == m.Around.Lines(old) && without(deleted, elsewhere) == nil
 }
 
 func allWords(doc *patch.Document) []string { return appendWords(nil, doc, patch.Span{End: doc.Len()}) }

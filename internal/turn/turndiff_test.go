@@ -53,7 +53,7 @@ func TestDiffTurns(t *testing.T) {
 		for _, text := range []func(string) *patch.Document{conversation, inlineConversation} {
 			d := diffTurns(text(c.old), text(c.new))
 			var got []string
-			for n, holds := range []bool{d.same(), d.lostAny(), d.lostLast(), d.gainedAny()} {
+			for n, holds := range []bool{d.hasSameTurns(), d.lostAny(), d.lostLast(), d.gainedAny()} {
 				if holds {
 					got = append(got, []string{"same", "lost", "last", "gained"}[n])
 				}
@@ -101,8 +101,8 @@ func TestIsAndContinues(t *testing.T) {
 		"another boundary":  {session + document(boundary), session + document("<!-- agent:boundary:2 -->\n"), true, false},
 	} {
 		s, text := State{Ledger: Ledger{Known: patch.Parse(c.known)}}, patch.Parse(c.text)
-		if s.Is(text) != c.is || s.Continues(text) != c.continues {
-			t.Errorf("%s: Is %v, Continues %v", name, s.Is(text), s.Continues(text))
+		if s.Is(text) != c.is || s.isContinuedBy(text) != c.continues {
+			t.Errorf("%s: Is %v, Continues %v", name, s.Is(text), s.isContinuedBy(text))
 		}
 	}
 }

@@ -8,12 +8,6 @@ import (
 	"docsync/patch"
 )
 
-// answeredTurns lists a text's turns that have a response.
-func answeredTurns(doc *patch.Document) []patch.Turn {
-	turns := doc.Turns()
-	return turns[:len(turns)-1]
-}
-
 // A turnDiff says how the answered turns of one text became those of another.
 // Turns are known by their words, since a count cannot tell a text that has lost
 // its first turn from one that has lost its last. A turn that stands in the
@@ -93,27 +87,5 @@ func (d turnDiff) gainedAny() bool {
 	return goesOn && !slices.Contains(d.old, d.new[len(d.new)-1])
 }
 
-// same reports whether the two texts have the same turns, edited or not.
-func (d turnDiff) same() bool { return len(d.old) == len(d.new) && !d.lostAny() }
-
-// countKept counts the lines of a span that are not blank, and those of them that an alignment from their text keeps.
-func countKept(doc *patch.Document, lines patch.Span, align *patch.Alignment) (kept, all int) {
-	for i := lines.Start; i < lines.End; i++ {
-		if doc.Words(i) == "" {
-			continue
-		}
-		all++
-		if align.Kept(i) {
-			kept++
-		}
-	}
-	return kept, all
-}
-
-// sameText reports whether two texts, either of which may be nil, are equal.
-func sameText(a, b *patch.Document) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return a.Text() == b.Text()
-}
+// hasSameTurns reports whether the two texts have the same turns, edited or not.
+func (d turnDiff) hasSameTurns() bool { return len(d.old) == len(d.new) && !d.lostAny() }

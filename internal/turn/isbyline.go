@@ -1,4 +1,0 @@
-package turn
-
-// IsByline reports whether a line has the form of the one that ends a response.
-func IsByline(line string) bool { return bylineForm.MatchString(line) }

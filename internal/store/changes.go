@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"database/sql"
 	"encoding/hex"
@@ -65,8 +64,7 @@ func (s *Store) Changes(q ChangesQuery) (records [][]byte, err error) {
 		if err := rows.Scan(&stored, &record); err != nil {
 			return err
 		}
-		actual := hashOf(record)
-		if !bytes.Equal(stored, actual[:]) {
+		if !matchesHash(record, stored) {
 			return fmt.Errorf("%w: a turn's changes do not match their hash", errCorrupt)
 		}
 		records = append(records, record)

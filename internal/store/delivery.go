@@ -30,7 +30,10 @@ func (s *Store) Deliveries() ([]Delivery, error) { return s.deliveries("''", "OR
 // NextDelivery returns a document's oldest delivery to a target, or the zero Delivery.
 func (s *Store) NextDelivery(document int64, target string) (Delivery, error) {
 	all, err := s.deliveries("message", "WHERE document = ? AND target = ? ORDER BY deliveries.id LIMIT 1", document, target)
-	return append(all, Delivery{})[0], err
+	if len(all) == 0 {
+		return Delivery{}, err
+	}
+	return all[0], err
 }
 
 func (s *Store) deliveries(message, which string, args ...any) (all []Delivery, err error) {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"errors"
 	"time"
 
 	"docsync/internal/turn"
@@ -17,9 +16,9 @@ type Document struct {
 	store  *Store
 	chunks map[hash]int64          // nil until needed
 	refs   map[*patch.Document]ref // the texts of the state as last saved
-	swept  int
+	swept  int                     // how many chunks the last sweep left
 
-	recent, recentResponse cuts // of the last document text, and of the last response
+	recent, recentResponse recentChunks // of the last document text, and of the last response
 }
 
 // ID is 0 until something is saved.
@@ -49,21 +48,14 @@ func (s *Store) Documents() (all []Summary, err error) {
 // Known reports whether a path has a state, and whether it has had a turn.
 func (s *Store) Known(path string) (state, turns bool, err error) {
 	err = s.db.QueryRow("SELECT state != '', coalesce(json_extract(nullif(state, ''), '$.value.turn.id'), '') != '' FROM documents WHERE path = ?", path).Scan(&state, &turns)
-	return state, turns, found(err)
-}
-
-func found(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil
-	}
-	return err
+	return state, turns, ignoreNoRows(err)
 }
 
 // Load returns a document's state, which is zero for a path that has none.
 func (s *Store) Load(path string) (d *Document, state turn.State, err error) {
 	d = &Document{Path: path, store: s}
 	var data []byte
-	err = found(s.db.QueryRow("SELECT id, state, swept FROM documents WHERE path = ?", path).Scan(&d.id, &data, &d.swept))
+	err = ignoreNoRows(s.db.QueryRow("SELECT id, state, swept FROM documents WHERE path = ?", path).Scan(&d.id, &data, &d.swept))
 	if err == nil && len(data) > 0 {
 		state, err = decode(s, data, stateParts)
 	}
@@ -91,45 +83,54 @@ func (d *Document) Save(state turn.State, c Change) error {
 		if !state.Version.IsZero() {
 			encoded = d.encode(t, state, stateParts(&state), refs)
 		}
+		agentIsAtWork := state.Turn.Active() && state.Turn.Child
 		t.exec("UPDATE documents SET state = ?, waits = ?, updated = ? WHERE id = ?",
-			encoded, state.Waits() || state.Turn.Active() && state.Turn.Child, time.Now().UnixMilli(), d.id)
-		for _, k := range c.Keep {
-			partial := ""
-			if k.Partial {
-				partial = state.Turn.ID
-			}
-			t.exec(`INSERT INTO versions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record, partial = excluded.partial`,
-				d.id, k.Doc().ID(), k.Parent, partial, d.encode(t, k.Version, versionParts(&k.Version), refs))
-		}
-		for _, n := range c.Notices {
-			if n.Phase == turn.Written { // the middle of an earlier stream keeps only its place in the line of ids
-				t.exec("UPDATE versions SET record = '', partial = '' WHERE document = ? AND partial != '' AND partial != ?", d.id, n.Turn.ID)
-			}
-		}
-		for _, earlier := range c.Turns {
-			t.exec("INSERT OR REPLACE INTO turns VALUES (?, ?, ?)", d.id, earlier.ID, d.encode(t, earlier, turnParts(&earlier), refs))
-		}
-		for _, r := range c.Receipts {
-			r.Document = d.id
-			t.putReceipt(r)
-		}
-		for _, done := range c.Done {
-			t.exec("UPDATE receipts SET note = ? WHERE key = ?", DoneNote(done.Err), done.Key)
-		}
-		for _, delivery := range c.Deliveries {
-			t.putDelivery(d.id, delivery)
-		}
-		for _, entry := range c.Log {
-			t.log(d.id, d.Path, entry)
-		}
+			encoded, state.Waits() || agentIsAtWork, time.Now().UnixMilli(), d.id)
+		d.saveChange(t, state.Turn.ID, c, refs)
 		if !state.Turn.Active() && d.chunks != nil {
 			d.sweep(t)
 		}
 	})
-	if d.refs = refs; err != nil {
+	if err != nil {
+		// The transaction was rolled back, so the rows that it made are not there.
 		d.id, d.chunks, d.refs = id, nil, nil
+		return err
 	}
-	return err
+	d.refs = refs
+	return nil
+}
+
+// saveChange stores what goes with a state whose latest turn has that id.
+func (d *Document) saveChange(t *tx, turnID string, c Change, refs map[*patch.Document]ref) {
+	for _, k := range c.Keep {
+		partial := ""
+		if k.Partial {
+			partial = turnID
+		}
+		t.exec(`INSERT INTO versions VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET record = excluded.record, partial = excluded.partial`,
+			d.id, k.Doc().ID(), k.Parent, partial, d.encode(t, k.Version, versionParts(&k.Version), refs))
+	}
+	for _, n := range c.Notices {
+		if n.Phase == turn.Written { // the middle of an earlier stream keeps only its place in the line of ids
+			t.exec("UPDATE versions SET record = '', partial = '' WHERE document = ? AND partial != '' AND partial != ?", d.id, n.Turn.ID)
+		}
+	}
+	for _, earlier := range c.Turns {
+		t.exec("INSERT OR REPLACE INTO turns VALUES (?, ?, ?)", d.id, earlier.ID, d.encode(t, earlier, turnParts(&earlier), refs))
+	}
+	for _, r := range c.Receipts {
+		r.Document = d.id
+		t.putReceipt(r)
+	}
+	for _, done := range c.Done {
+		t.exec("UPDATE receipts SET note = ? WHERE key = ?", DoneNote(done.Err), done.Key)
+	}
+	for _, delivery := range c.Deliveries {
+		t.putDelivery(d.id, delivery)
+	}
+	for _, entry := range c.Log {
+		t.log(d.id, d.Path, entry)
+	}
 }
 
 // Version returns the snapshot that is stored under a boundary id.
@@ -145,7 +146,7 @@ func (d *Document) Turn(id string) (turn.Turn, bool, error) {
 func lookUp[T any](d *Document, query, id string, partsOf func(*T) parts) (value T, ok bool, err error) {
 	var data []byte
 	if err := d.store.db.QueryRow(query, d.id, id).Scan(&data); err != nil || len(data) == 0 {
-		return value, false, found(err)
+		return value, false, ignoreNoRows(err)
 	}
 	value, err = decode(d.store, data, partsOf)
 	return value, err == nil, err
@@ -167,7 +168,8 @@ func (d *Document) Rename(path string, state turn.State) error {
 		t.exec("UPDATE documents SET path = ?, state = ? WHERE id = ?", path, d.encode(t, state, stateParts(&state), map[*patch.Document]ref{}), d.id)
 		t.log(d.id, path, turn.Entry{Event: "renamed", Fields: map[string]any{"from": d.Path}})
 	})
-	if d.chunks, d.refs = nil, nil; err == nil {
+	d.chunks, d.refs = nil, nil
+	if err == nil {
 		d.Path = path
 	}
 	return err
@@ -182,7 +184,8 @@ func (d *Document) Forget() error {
 		t.exec("UPDATE documents SET state = '', waits = 0, swept = 0 WHERE id = ?", d.id)
 		t.log(d.id, d.Path, turn.Entry{Event: "forgotten"})
 	})
-	if d.chunks, d.refs, d.swept = nil, nil, 0; err != nil {
+	d.chunks, d.refs, d.swept = nil, nil, 0
+	if err != nil {
 		return err
 	}
 	_, err = d.store.db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -191,7 +194,7 @@ func (d *Document) Forget() error {
 
 // Editor returns what SetEditor last stored for a path.
 func (s *Store) Editor(path string) (editor string, err error) {
-	err = found(s.db.QueryRow("SELECT editor FROM documents WHERE path = ?", path).Scan(&editor))
+	err = ignoreNoRows(s.db.QueryRow("SELECT editor FROM documents WHERE path = ?", path).Scan(&editor))
 	return editor, err
 }
 

@@ -82,11 +82,10 @@ func (d *Document) encode(t *tx, value any, p parts, refs map[*patch.Document]re
 		if doc == nil {
 			return
 		}
-		if text.Same = names[doc]; text.Same == "" {
+		text.Same = names[doc]
+		if text.Same == "" {
 			if refs[doc] == nil {
-				if refs[doc] = d.refs[doc]; refs[doc] == nil {
-					refs[doc] = d.putText(t, doc.Text(), &d.recent)
-				}
+				refs[doc] = d.refOf(t, doc)
 			}
 			text.Chunks, names[doc] = refs[doc], name
 		}
@@ -109,6 +108,15 @@ func (d *Document) encode(t *tx, value any, p parts, refs map[*patch.Document]re
 	return data
 }
 
+// refOf stores a text, unless the state that was last saved had it.
+func (d *Document) refOf(t *tx, doc *patch.Document) ref {
+	if saved := d.refs[doc]; saved != nil {
+		return saved
+	}
+	return d.putText(t, doc.Text(), &d.recent)
+}
+
+// decode reads a record, and fills in the value's texts.
 func decode[T any](s *Store, data []byte, partsOf func(*T) parts) (T, error) {
 	r, err := unseal[T](data)
 	if err != nil {
@@ -146,6 +154,7 @@ func decode[T any](s *Store, data []byte, partsOf func(*T) parts) (T, error) {
 	return r.Value, nil
 }
 
+// pack turns ascending lines into pairs of a first line and a count, and unpack turns those back.
 func pack(lines []int) (runs []int) {
 	for _, line := range lines {
 		if n := len(runs); n > 0 && runs[n-2]+runs[n-1] == line {

@@ -21,7 +21,7 @@ func (s *Store) SaveRun(document int64, run ipc.ShowResult) error {
 func (s *Store) Run(document int64, turn string) (ipc.ShowResult, error) {
 	var data []byte
 	if err := s.db.QueryRow("SELECT record FROM runs WHERE document = ? AND turn = ?", document, turn).Scan(&data); err != nil {
-		return ipc.ShowResult{}, found(err)
+		return ipc.ShowResult{}, ignoreNoRows(err)
 	}
 	stored, err := unseal[ipc.ShowResult](data)
 	return stored.Value, err

@@ -65,7 +65,7 @@ const fileName = "store.db"
 // Open opens or makes the store in a folder. Only the holder of the daemon's lock may call it.
 func Open(dir string) (*Store, error) {
 	path := filepath.Join(dir, fileName)
-	wasCondemned := os.Remove(path+condemned) == nil
+	wasCondemned := os.Remove(path+condemnedSuffix) == nil
 	if !wasCondemned {
 		if s, err := open(path); !Corrupt(err) {
 			return s, err
@@ -84,10 +84,11 @@ func Open(dir string) (*Store, error) {
 	return s, err
 }
 
-const condemned = ".condemned"
+// condemnedSuffix names the empty file that marks a store as damaged.
+const condemnedSuffix = ".condemned"
 
 // Condemn has the next Open set the store aside, for damage that its own check does not see.
-func (s *Store) Condemn() { _ = os.WriteFile(s.path+condemned, nil, 0o600) }
+func (s *Store) Condemn() { _ = os.WriteFile(s.path+condemnedSuffix, nil, 0o600) }
 
 func connect(path, query string) (*Store, int, error) {
 	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "_pragma=busy_timeout(5000)&" + query}
@@ -97,7 +98,8 @@ func connect(path, query string) (*Store, int, error) {
 	}
 	db.SetMaxOpenConns(1)
 	var format int
-	if err = db.QueryRow("PRAGMA user_version").Scan(&format); err == nil && format > len(migrations) {
+	err = db.QueryRow("PRAGMA user_version").Scan(&format)
+	if err == nil && format > len(migrations) {
 		err = ipc.Errorf(errcode.NewerStore, "Install a newer docsync.", "%s has format %d, and this docsync reads up to %d", path, format, len(migrations))
 	}
 	if err != nil {
@@ -129,7 +131,8 @@ func open(path string) (*Store, error) {
 		return nil, err
 	}
 	var health string
-	if err = s.db.QueryRow("PRAGMA quick_check(1)").Scan(&health); err == nil && health != "ok" {
+	err = s.db.QueryRow("PRAGMA quick_check(1)").Scan(&health)
+	if err == nil && health != "ok" {
 		err = errCorrupt
 	}
 	for ; err == nil && format < len(migrations); format++ {

@@ -22,72 +22,92 @@ func hashOf(chunk []byte) hash {
 	return hash(sum[:len(hash{})])
 }
 
-// A cutChunk is one that ended before its text did, and so ends there in any text.
-type cutChunk struct {
+func matchesHash(data, stored []byte) bool {
+	actual := hashOf(data)
+	return bytes.Equal(stored, actual[:])
+}
+
+// A wholeChunk is one that ended before its text did, and so ends there in any text.
+type wholeChunk struct {
 	text string
 	id   int64
 }
 
-// cut returns the length of a text's first chunk. It ends where the content
+// firstChunkLength returns the length of a text's first chunk. It ends where the content
 // says, so that an insertion changes only the chunks near it.
-func cut(text string) int {
+func firstChunkLength(text string) int {
 	const least, most = 2 << 10, 32 << 10
 	for at := least; at < min(len(text), most); {
 		n := strings.IndexByte(text[at:min(len(text), most)], '\n')
 		if n < 0 {
 			break
 		}
-		if at += n + 1; crc32.ChecksumIEEE([]byte(text[at-64:at]))%32 == 0 {
+		at += n + 1
+		// About one line in 32 ends a chunk, going by its last 64 bytes.
+		if crc32.ChecksumIEEE([]byte(text[at-64:at]))%32 == 0 {
 			return at
 		}
 	}
 	return min(len(text), most)
 }
 
-// cuts are the chunks of a recent text, by how they start. They need no cutting or hashing.
-type cuts map[string]cutChunk
+// recentChunks are the chunks of a recent text, by how they start. They need no cutting or hashing.
+type recentChunks map[string]wholeChunk
 
 // putText stores a text. known is what the last text of its kind was cut into, and is brought up to date.
-func (d *Document) putText(t *tx, text string, known *cuts) ref {
+func (d *Document) putText(t *tx, text string, known *recentChunks) ref {
 	if d.chunks == nil && t.err == nil {
-		d.chunks, d.recent, d.recentResponse = map[hash]int64{}, nil, nil
-		t.err = each(t, "SELECT id, hash FROM chunks WHERE document = ?", []any{d.id}, func(rows *sql.Rows) error {
-			var id int64
-			var sum []byte
-			if err := rows.Scan(&id, &sum); err != nil || len(sum) != len(hash{}) {
-				return errCorrupt
-			}
-			d.chunks[hash(sum)] = id
-			return nil
-		})
+		d.loadChunkIDs(t)
 	}
 	r := ref{}
-	var chunk []byte
-	recent := make(cuts, len(*known))
+	var buffer []byte
+	recent := make(recentChunks, len(*known))
 	for text != "" && t.err == nil {
 		start := text[:min(len(text), 128)]
-		if c, ok := (*known)[start]; ok && strings.HasPrefix(text, c.text) {
-			c.text, text = text[:len(c.text)], text[len(c.text):] // which lets the old text go
-			r, recent[start] = append(r, c.id), c
-			continue
+		chunk, isKnown := (*known)[start]
+		isKnown = isKnown && strings.HasPrefix(text, chunk.text)
+		length := len(chunk.text)
+		if !isKnown {
+			length = firstChunkLength(text)
+			buffer = append(buffer[:0], text[:length]...)
+			chunk.id = d.putChunk(t, buffer)
 		}
-		n := cut(text)
-		whole := text
-		chunk, text = append(chunk[:0], text[:n]...), text[n:]
-		key := hashOf(chunk)
-		id, ok := d.chunks[key]
-		if !ok {
-			t.scan("INSERT INTO chunks (document, hash, data) VALUES (?, ?, ?) RETURNING id", []any{d.id, key[:], chunk}, &id)
-			d.chunks[key] = id
-		}
-		if r = append(r, id); text != "" {
-			recent[start] = cutChunk{whole[:n], id}
+		// A known chunk is taken from the new text too, so that the old one can be freed.
+		chunk.text, text = text[:length], text[length:]
+		r = append(r, chunk.id)
+		if isKnown || text != "" {
+			recent[start] = chunk
 		}
 	}
 	if 2*len(recent) > len(*known) { // else this was a small text beside larger ones
 		*known = recent
 	}
 	return r
+}
+
+// loadChunkIDs reads which chunks the document has.
+func (d *Document) loadChunkIDs(t *tx) {
+	d.chunks, d.recent, d.recentResponse = map[hash]int64{}, nil, nil
+	t.err = each(t, "SELECT id, hash FROM chunks WHERE document = ?", []any{d.id}, func(rows *sql.Rows) error {
+		var id int64
+		var sum []byte
+		if err := rows.Scan(&id, &sum); err != nil || len(sum) != len(hash{}) {
+			return errCorrupt
+		}
+		d.chunks[hash(sum)] = id
+		return nil
+	})
+}
+
+// putChunk returns a chunk's id, and stores it if it is new.
+func (d *Document) putChunk(t *tx, chunk []byte) int64 {
+	key := hashOf(chunk)
+	id, isStored := d.chunks[key]
+	if !isStored {
+		t.scan("INSERT INTO chunks (document, hash, data) VALUES (?, ?, ?) RETURNING id", []any{d.id, key[:], chunk}, &id)
+		d.chunks[key] = id
+	}
+	return id
 }
 
 // text reads a text, and checks each chunk against its hash. SQLite notices damage only to its own structure.
@@ -101,8 +121,7 @@ func (s *Store) text(r ref) (string, error) {
 		if err := rows.Scan(&stored, &chunk); err != nil {
 			return err
 		}
-		actual := hashOf(chunk)
-		if !bytes.Equal(stored, actual[:]) {
+		if !matchesHash(chunk, stored) {
 			return fmt.Errorf("%w: a text does not match its hash", errCorrupt)
 		}
 		text.Write(chunk)

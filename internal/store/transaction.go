@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 
 	"docsync/internal/fault"
@@ -18,7 +19,8 @@ type tx struct {
 func (t *tx) statement(query string) (statement *sql.Stmt) {
 	if t.err != nil {
 		return nil
-	} else if known := t.prepared[query]; known != nil {
+	}
+	if known := t.prepared[query]; known != nil {
 		return t.Stmt(known)
 	}
 	t.new = append(t.new, query)
@@ -47,22 +49,16 @@ func (s *Store) transact(synced bool, change func(*tx)) error {
 	}
 	s.writing.Lock()
 	defer s.writing.Unlock()
-	if s.unsynced == synced {
-		pragmas := "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 1000"
-		if !synced {
-			pragmas = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 20000"
-		}
-		if _, err := s.db.Exec(pragmas); err != nil {
-			return err
-		}
-		s.unsynced = !synced
+	if err := s.setSynced(synced); err != nil {
+		return err
 	}
 	begun, err := s.db.Begin()
 	if err != nil {
 		return err
 	}
 	t := &tx{Tx: begun, prepared: s.prepared}
-	if change(t); t.err != nil {
+	change(t)
+	if t.err != nil {
 		_ = t.Rollback()
 		return fmt.Errorf("writing the store: %w", t.err)
 	}
@@ -75,6 +71,23 @@ func (s *Store) transact(synced bool, change func(*tx)) error {
 			s.prepared[query], _ = s.db.Prepare(query)
 		}
 	}
+	return nil
+}
+
+// setSynced sets whether the connection's commits wait for the disk. The caller holds s.writing.
+func (s *Store) setSynced(synced bool) error {
+	isSynced := !s.unsynced
+	if isSynced == synced {
+		return nil
+	}
+	pragmas := "PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 1000"
+	if !synced {
+		pragmas = "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 20000"
+	}
+	if _, err := s.db.Exec(pragmas); err != nil {
+		return err
+	}
+	s.unsynced = !synced
 	return nil
 }
 
@@ -99,4 +112,11 @@ func each(q querier, query string, args []any, visit func(*sql.Rows) error) erro
 		}
 	}
 	return rows.Err()
+}
+
+func ignoreNoRows(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
+	}
+	return err
 }

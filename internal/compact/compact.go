@@ -33,7 +33,8 @@ func (cp *Compactor) Compact(ctx context.Context, c request.Call) (result ipc.Co
 		result.Archive, result.Warnings = archive.Name(r.Path), []ipc.Warning{}
 		job := turn.Compact{Key: r.Attempt.Key}
 		if !r.Attempt.Begun() {
-			if job, result.Warnings, err = cp.prepare(r, result.Archive); err != nil || job.Moving.Turns == 0 {
+			job, result.Warnings, err = cp.prepare(r, result.Archive)
+			if err != nil || job.Moving.Turns == 0 {
 				return err
 			}
 		}

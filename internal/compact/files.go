@@ -59,7 +59,7 @@ func (f Files) Write(w *turn.ArchiveWrite) (err error) {
 	case w.From.Exists:
 		_, err = live.Replace(path, writeID, w.From.Encoding.Encode(w.From.Text), data)
 	default:
-		err = live.Create(path, writeID, data, f.modeFor(w.Name))
+		err = live.Create(path, writeID, data, live.ModeLike(f.Tree.Path(archive.Document(w.Name))))
 		if errors.Is(err, os.ErrExist) {
 			return nil
 		}
@@ -68,13 +68,4 @@ func (f Files) Write(w *turn.ArchiveWrite) (err error) {
 		return ipc.Errorf(errcode.Failed, "Put that right, and try again.", "%s cannot be written: %v", w.Name, err)
 	}
 	return nil
-}
-
-// modeFor keeps a private document's turns private.
-func (f Files) modeFor(name string) os.FileMode {
-	info, err := os.Stat(f.Tree.Path(archive.Document(name)))
-	if err != nil {
-		return 0o600
-	}
-	return info.Mode().Perm()&0o666 | 0o600
 }

@@ -4,7 +4,6 @@ package fork
 import (
 	"cmp"
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 
@@ -13,6 +12,7 @@ import (
 	"docsync/internal/archive"
 	"docsync/internal/create"
 	"docsync/internal/errcode"
+	"docsync/internal/live"
 	"docsync/internal/receipt"
 	"docsync/internal/request"
 	"docsync/internal/turn"
@@ -42,7 +42,7 @@ func (f *Forker) Fork(ctx context.Context, c request.Call) (result ipc.ForkResul
 		}
 		made := r.Call
 		made.Params = ipc.Params{Path: c.New, Wait: c.Wait}
-		file := create.File{Text: forked.Text.Text(), Encoding: forked.Encoding, Mode: f.modeOf(r.Path)}
+		file := create.File{Text: forked.Text.Text(), Encoding: forked.Encoding, Mode: live.ModeLike(f.Desk.Tree.Path(r.Path))}
 		if err := f.Creator.Write(ctx, made, r.Attempt, note, file); err != nil {
 			failure := ipc.AsError(err)
 			if failure.Code == errcode.AlreadyExists {
@@ -66,15 +66,6 @@ func plan(r *request.Request, session string) (*turn.Forked, error) {
 	}
 	fx, err := r.Insist(r.Order(turn.Fork{Turns: r.At, Session: session, Boundary: session[:8], Back: filepath.ToSlash(back)}))
 	return fx.Forked, err
-}
-
-// modeOf keeps the fork of a private document private.
-func (f *Forker) modeOf(name string) os.FileMode {
-	info, err := os.Stat(f.Desk.Tree.Path(name))
-	if err != nil {
-		return 0o600
-	}
-	return info.Mode().Perm()&0o666 | 0o600
 }
 
 func (f *Forker) seed(ctx context.Context, c request.Call, version turn.Version) error {

@@ -109,7 +109,7 @@ func readOnce(path string, known []byte) (data []byte, beingWritten bool, err er
 		return nil, paths.IsLocked(err), err
 	}
 	defer f.Close()
-	beingWritten = openForWriting(f)
+	beingWritten = IsOpenForWriting(f)
 	if info.Size() == int64(len(known)) && contentEquals(f, known) {
 		return known, beingWritten, nil
 	}
@@ -118,15 +118,15 @@ func readOnce(path string, known []byte) (data []byte, beingWritten bool, err er
 	return buffer.Bytes(), beingWritten, err
 }
 
-type piece [64 << 10]byte
+type readBuffer [64 << 10]byte
 
-var pieces = sync.Pool{New: func() any { return new(piece) }}
+var readBuffers = sync.Pool{New: func() any { return new(readBuffer) }}
 
 // contentEquals compares a file with data, piece by piece. Every step of a stream
 // reads the file, and a copy each time would be most of the daemon's garbage.
 func contentEquals(f *os.File, data []byte) bool {
-	buffer := pieces.Get().(*piece)
-	defer pieces.Put(buffer)
+	buffer := readBuffers.Get().(*readBuffer)
+	defer readBuffers.Put(buffer)
 	for {
 		n, err := f.Read(buffer[:])
 		if err != nil {

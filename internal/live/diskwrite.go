@@ -39,7 +39,7 @@ func writeTemp(temp string, data []byte, mode os.FileMode, original os.FileInfo)
 	}
 	_, err = f.Write(data)
 	if original != nil {
-		keepOwner(f, original)
+		KeepOwner(f, original)
 		// The umask may have narrowed the mode. This fails on file systems that have no modes.
 		_ = f.Chmod(original.Mode())
 	}
@@ -82,7 +82,17 @@ func Create(path, id string, data []byte, mode os.FileMode) error {
 	return err
 }
 
-// Replace is replaceFile for a file that is no document, and so waits for no other program in the work tree.
+// ModeLike returns the mode for a new file that takes text from the document at a path, so that a private text stays private.
+func ModeLike(document string) os.FileMode {
+	info, err := os.Stat(document)
+	if err != nil {
+		return 0o600
+	}
+	return info.Mode().Perm()&0o666 | 0o600
+}
+
+// Replace durably replaces a file that is no document, if it still holds the old bytes, and reports
+// whether it did. Unlike a document's write, it does not wait for another program that has the work tree.
 func Replace(path, id string, old, data []byte) (replaced bool, err error) {
 	return replaceFile(path, id, old, data, func() bool { return false })
 }
@@ -114,7 +124,7 @@ func replaceFile(path, id string, old, data []byte, unsettled func() bool) (repl
 	}
 	_ = fault.At("checked")
 
-	err = exchange(temp, path)
+	err = Exchange(temp, path)
 	switch {
 	case errors.Is(err, errors.ErrUnsupported):
 		err = renameIfUntouched(temp, path, old)
@@ -177,9 +187,9 @@ func untouched(path string, want []byte) bool {
 // RACE: a program that read our text in this instant and saves it later
 // brings a boundary that docsync does not know, which holds the next write.
 func putBack(temp, path string, ours []byte) error {
-	err := exchange(temp, path)
+	err := Exchange(temp, path)
 	if err == nil && !untouched(temp, ours) {
-		err = exchange(temp, path)
+		err = Exchange(temp, path)
 	}
 	if err == nil {
 		os.Remove(temp)

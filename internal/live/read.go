@@ -93,7 +93,8 @@ func (f *File) fillFromBuffer(live *turn.Live, e *editor, unsettled func() bool)
 	if fileHasChanged && !ignoreFile {
 		// The other program may have put the file back and left since it was read.
 		seen := f.disk.doc
-		if f.readDisk(); f.disk.doc != seen {
+		f.readDisk()
+		if f.disk.doc != seen {
 			live.Err = turn.Held("It goes on in a moment.", "another program is changing the file")
 			return
 		}

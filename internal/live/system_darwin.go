@@ -7,11 +7,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// exchange swaps the files at two names in one step.
-func exchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }
+// Exchange swaps the files at two names in one step.
+func Exchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }
 
-// openForWriting is false, because this system has no way to ask.
-func openForWriting(*os.File) bool { return false }
+// IsOpenForWriting is false, because this system has no way to ask.
+func IsOpenForWriting(*os.File) bool { return false }
 
 // processStart says when a process began, which tells it from a later one with
 // the same pid. It is "" if there is no such process.

@@ -9,11 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// exchange swaps the files at two names in one step, or returns [errors.ErrUnsupported].
+// Exchange swaps the files at two names in one step, or returns [errors.ErrUnsupported].
 //
 // inotify reports two moves, that of the call's first name first. To VS Code's watcher a file that comes and then
 // goes has not changed, so the name that people look at must go first and come second.
-func exchange(temporary, path string) error {
+func Exchange(temporary, path string) error {
 	err := unix.Renameat2(unix.AT_FDCWD, path, unix.AT_FDCWD, temporary, unix.RENAME_EXCHANGE)
 	if errors.Is(err, unix.EINVAL) {
 		return errors.ErrUnsupported // the file system cannot
@@ -21,9 +21,9 @@ func exchange(temporary, path string) error {
 	return err
 }
 
-// openForWriting reports whether any program has the file open for writing. It
+// IsOpenForWriting reports whether any program has the file open for writing. It
 // asks for a read lease, which the kernel refuses in just that case.
-func openForWriting(f *os.File) bool {
+func IsOpenForWriting(f *os.File) bool {
 	_, err := unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
 	if err == nil {
 		_, _ = unix.FcntlInt(f.Fd(), unix.F_SETLEASE, unix.F_UNLCK) // closing the file ends the lease too

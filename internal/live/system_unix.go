@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// keepOwner gives a file the original's owner and group, as far as this user may.
-func keepOwner(f *os.File, original os.FileInfo) {
+// KeepOwner gives a file the original's owner and group, as far as this user may.
+func KeepOwner(f *os.File, original os.FileInfo) {
 	if stat, ok := original.Sys().(*syscall.Stat_t); ok {
 		_ = f.Chown(int(stat.Uid), int(stat.Gid)) // a refusal must not stop the write
 	}

@@ -8,13 +8,14 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// exchange would swap the files at two names in one step, which Windows cannot do.
-func exchange(_, _ string) error { return errors.ErrUnsupported }
+// Exchange would swap the files at two names in one step, which Windows cannot do.
+func Exchange(_, _ string) error { return errors.ErrUnsupported }
 
-// openForWriting is false, because this system has no way to ask.
-func openForWriting(*os.File) bool { return false }
+// IsOpenForWriting is false, because this system has no way to ask.
+func IsOpenForWriting(*os.File) bool { return false }
 
-func keepOwner(*os.File, os.FileInfo) {}
+// KeepOwner does nothing, because files have no owner and group of that kind here.
+func KeepOwner(*os.File, os.FileInfo) {}
 
 // processStart says when a process began, which tells it from a later one with
 // the same pid. It is "" if there is no such process.

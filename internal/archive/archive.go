@@ -16,6 +16,14 @@ import (
 
 const infix = ".archive"
 
+// The headings that give an archive its structure, as in a document.
+const (
+	summaryHeading   = "### Session Summary"
+	replyHeading     = "### Re:"
+	userHeading      = "## User"
+	assistantHeading = "## Assistant"
+)
+
 // Name returns the path of a document's archive: plan.archive.md for plan.md.
 func Name(document string) string {
 	extension := path.Ext(document)
@@ -156,7 +164,7 @@ func overlapWith(archived []string, moved string) (overlap Overlap, found bool) 
 
 func sameEntry(a, b string) bool { return withLF(a) == withLF(b) }
 
-func isSummary(entry string) bool { return strings.HasPrefix(entry, "### Session Summary") }
+func isSummary(entry string) bool { return strings.HasPrefix(entry, summaryHeading) }
 
 func turnsOf(entries []string) []string { return slices.DeleteFunc(slices.Clone(entries), isSummary) }
 
@@ -188,18 +196,19 @@ func entryStarts(doc *patch.Document) (starts []int) {
 	answer := -1 // the heading of the last answer since a summary
 	for i := range doc.Len() {
 		words := doc.Words(i)
+		mayStartSummary := words == summaryHeading && !inSummary
 		switch {
 		case doc.Kind(i) == patch.Code:
-		case words == "### Session Summary" && !inSummary && (answer < 0 || linkFollows(doc, i)):
+		case mayStartSummary && (answer < 0 || linkFollows(doc, i)):
 			starts = append(starts, i)
 			inSummary, answer = true, -1
 		case inSummary && isLink(doc.Line(i)):
 			starts = append(starts, i+1)
 			inSummary = false
-		case inline && words == "## User":
+		case inline && words == userHeading:
 			starts = append(starts, i)
 			inSummary = false
-		case !inline && strings.HasPrefix(words, "### Re:"):
+		case !inline && strings.HasPrefix(words, replyHeading):
 			if answer >= 0 {
 				start, _ := PromptStart(doc, patch.Span{Start: answer, End: i})
 				starts = append(starts, start)
@@ -212,7 +221,7 @@ func entryStarts(doc *patch.Document) (starts []int) {
 
 // linkFollows tells a summary's heading from one that an answer happens to have.
 func linkFollows(doc *patch.Document, heading int) bool {
-	for i := heading + 1; i < doc.Len() && !strings.HasPrefix(doc.Words(i), "### Re:"); i++ {
+	for i := heading + 1; i < doc.Len() && !strings.HasPrefix(doc.Words(i), replyHeading); i++ {
 		if isLink(doc.Line(i)) {
 			return true
 		}
@@ -241,8 +250,8 @@ func isInline(doc *patch.Document) bool {
 		if doc.Kind(i) != patch.Heading {
 			continue
 		}
-		if words := doc.Words(i); words == "## Assistant" || strings.HasPrefix(words, "### Re:") {
-			return words == "## Assistant"
+		if words := doc.Words(i); words == assistantHeading || strings.HasPrefix(words, replyHeading) {
+			return words == assistantHeading
 		}
 	}
 	return false

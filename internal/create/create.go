@@ -66,9 +66,9 @@ func (cr *Creator) New(ctx context.Context, c request.Call) (result ipc.NewResul
 	}
 
 	if c.Worktree != "" {
-		result, err = cr.inWorktree(cr.Runner.Tasks.Context(), c, a) // like a turn, it outlives its client
+		result, err = cr.inNewWorktree(cr.Runner.Tasks.Context(), c, a) // like a turn, it outlives its client
 	} else {
-		result, err = cr.here(ctx, c, a)
+		result, err = cr.inThisTree(ctx, c, a)
 	}
 	result.Receipt = ipc.Receipt{Key: a.Key}
 	if err == nil {
@@ -81,8 +81,8 @@ func (cr *Creator) New(ctx context.Context, c request.Call) (result ipc.NewResul
 	return result, err
 }
 
-// check validates a call before anything is made, and returns the document's text.
-func (cr *Creator) check(c request.Call, session string) (string, error) {
+// checkedText validates a call before anything is made, and returns the document's text.
+func (cr *Creator) checkedText(c request.Call, session string) (string, error) {
 	if err := cr.checkAgent(c); err != nil {
 		return "", err
 	}
@@ -97,7 +97,7 @@ func (cr *Creator) checkAgent(c request.Call) error {
 	return err
 }
 
-func (cr *Creator) here(ctx context.Context, c request.Call, a *receipt.Attempt) (result ipc.NewResult, err error) {
+func (cr *Creator) inThisTree(ctx context.Context, c request.Call, a *receipt.Attempt) (result ipc.NewResult, err error) {
 	note := a.Creation()
 	note.Session = cmp.Or(note.Session, uuid.NewString())
 	prepare := cr.makeFile
@@ -129,7 +129,7 @@ func (cr *Creator) here(ctx context.Context, c request.Call, a *receipt.Attempt)
 }
 
 func (cr *Creator) makeFile(ctx context.Context, c request.Call, a *receipt.Attempt, note receipt.Creation) error {
-	text, err := cr.check(c, note.Session)
+	text, err := cr.checkedText(c, note.Session)
 	if err != nil {
 		return err
 	}

@@ -15,8 +15,8 @@ import (
 	"docsync/ipc"
 )
 
-func (cr *Creator) inWorktree(ctx context.Context, c request.Call, a *receipt.Attempt) (result ipc.NewResult, err error) {
-	if _, err := cr.check(c, ""); err != nil {
+func (cr *Creator) inNewWorktree(ctx context.Context, c request.Call, a *receipt.Attempt) (result ipc.NewResult, err error) {
+	if _, err := cr.checkedText(c, ""); err != nil {
 		return result, err
 	}
 	settings, err := cr.Desk.Tree.Settings(c.Env)
@@ -41,7 +41,7 @@ func (cr *Creator) inWorktree(ctx context.Context, c request.Call, a *receipt.At
 	if err := cr.makeWorktree(ctx, w, a); err != nil {
 		return result, err
 	}
-	result, err = cr.there(ctx, c, a, onAgent)
+	result, err = cr.askOtherDaemon(ctx, c, a, onAgent)
 	result.Path = filepath.ToSlash(result.File)
 	return result, err
 }
@@ -67,9 +67,9 @@ func (cr *Creator) makeWorktree(ctx context.Context, w workspace.Worktree, a *re
 	return err
 }
 
-// there has the daemon of the new work tree, which the receipt's note names, do the rest. An outcome that
+// askOtherDaemon has the daemon of the new work tree, which the receipt's note names, do the rest. An outcome that
 // is unknown there is listed here under the request's own key, and the person's word on it is passed on.
-func (cr *Creator) there(ctx context.Context, c request.Call, a *receipt.Attempt, onAgent receipt.Verdict) (result ipc.NewResult, err error) {
+func (cr *Creator) askOtherDaemon(ctx context.Context, c request.Call, a *receipt.Attempt, onAgent receipt.Verdict) (result ipc.NewResult, err error) {
 	dir := a.Worktree().Dir
 	other, err := cr.Connect(ctx, dir, c.Env, func(_ context.Context, _ *ipc.Conn, method string, params json.RawMessage) (any, error) {
 		return nil, c.Notify(method, params)

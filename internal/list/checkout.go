@@ -99,7 +99,8 @@ func (c *checkout) lastCommits(names map[string]bool) map[string]time.Time {
 		return nil
 	}
 	pathspecs := documents
-	if few := 20; len(names) <= few { // git then skips the other files' commits quickly
+	const few = 20
+	if len(names) <= few { // git then skips the other files' commits quickly
 		pathspecs = nil
 		for name := range maps.Keys(names) {
 			pathspecs = append(pathspecs, ":(literal)"+name)

@@ -78,7 +78,7 @@ func (l *Lister) List(ctx context.Context, env []string) ([]ipc.Conversation, er
 	entries := make(map[string]entry, len(files))
 	var stale []string
 	for name, file := range files {
-		if known, isKnown := l.known[name]; isKnown && s.stillHolds(name, known, file) {
+		if known, isKnown := l.known[name]; isKnown && s.isUpToDate(name, known, file) {
 			entries[name] = known
 		} else {
 			stale = append(stale, name)
@@ -133,8 +133,10 @@ func (s *survey) files() (map[string]stamp, error) {
 	return files, nil
 }
 
-func (s *survey) stillHolds(name string, known entry, file stamp) bool {
-	if known.fleeting || s.inUse[name] || known.file != file || known.stored != s.stored[name] {
+func (s *survey) isUpToDate(name string, known entry, file stamp) bool {
+	mayChangeUnseen := known.fleeting || s.inUse[name]
+	hasChanged := known.file != file || known.stored != s.stored[name]
+	if mayChangeUnseen || hasChanged {
 		return false
 	}
 	return known.head == "" || known.head == s.git.head()

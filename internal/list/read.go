@@ -39,7 +39,10 @@ func (s *survey) glance(name string, e entry) (glanced entry, isSure bool) {
 	record, state, err := s.Store.Load(name)
 	text := s.Desk.Documents.OnDisk(name)
 	isUnderWay := state.Turn.Active() || state.Queue.GoesOn() // unless its daemon has ended, which loading finds out
-	if err != nil || text.Text() == "" || state.IsForeign(text) || isUnderWay {
+	if err != nil || isUnderWay {
+		return e, false
+	}
+	if text.Text() == "" || state.IsForeign(text) {
 		return e, false
 	}
 	if _, hasSession := workspace.Session(text); !hasSession && state.Turn.ID == "" {
@@ -70,7 +73,10 @@ func (s *survey) load(name string, e entry) entry {
 		}
 		return e
 	}
-	e.fleeting = e.fleeting || s.inUse[name] || status.Waiting != nil || status.Kept != nil || status.Agent != ""
+	isBusy := status.Waiting != nil || status.Kept != nil || status.Agent != ""
+	if isBusy || s.inUse[name] {
+		e.fleeting = true
+	}
 	if isGone := live.Doc == nil && e.file == (stamp{}); !isGone {
 		e.attention = status.Attention
 	}

@@ -25,7 +25,9 @@ func CodeSpan(line string) string {
 func backticksFor(text string, least int) string {
 	longest, run := least-1, 0
 	for i := range len(text) {
-		if run++; text[i] != '`' {
+		if text[i] == '`' {
+			run++
+		} else {
 			run = 0
 		}
 		longest = max(longest, run)

@@ -20,7 +20,7 @@ func KeepAll(shelves []Shelf, name string, start []byte, rest iter.Seq[[]byte], 
 	next, stop := iter.Pull(rest)
 	defer stop()
 	piece, hasMore := next()
-	if !hasMore && (len(bytes.TrimSpace(start)) == 0 || holds(keptByDaemon, start)) {
+	if !hasMore && (len(bytes.TrimSpace(start)) == 0 || fileEquals(keptByDaemon, start)) {
 		return
 	}
 
@@ -41,7 +41,7 @@ func KeepAll(shelves []Shelf, name string, start []byte, rest iter.Seq[[]byte], 
 	failure.Message = cause + keptIn + file.Name()
 }
 
-func holds(path string, text []byte) bool {
+func fileEquals(path string, text []byte) bool {
 	kept, err := os.ReadFile(path)
 	return err == nil && bytes.Equal(kept, text)
 }

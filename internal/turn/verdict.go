@@ -65,7 +65,7 @@ func errTurnsBranchLeft(what string) *ipc.Error {
 	return Held("Switch back to the branch where the turn began; `docsync cancel FILE` gives up.", "another branch is checked out, and "+what)
 }
 
-// errDriftOnOtherBranch is errTurnsBranchLeft for a request that is refused, and does not wait.
+// errDriftOnOtherBranch is errTurnsBranchLeft with the code of a refusal.
 func errDriftOnOtherBranch(what string) *ipc.Error {
 	refusal := errTurnsBranchLeft(what)
 	refusal.Code = errcode.UnsafeDrift

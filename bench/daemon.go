@@ -68,7 +68,8 @@ func (p *project) answerAll(spent *cost, documents int) (failures []error) {
 	all.Wait()
 	spent.elapsed += millis(time.Since(start))
 	for n, err := range errs {
-		if spent.cpu += costs[n].cpu; err != nil {
+		spent.cpu += costs[n].cpu
+		if err != nil {
 			failures = append(failures, err)
 		} else if strings.Count(p.read(n), answers[n]) != 1 {
 			failures = append(failures, fmt.Errorf("%s does not hold its answer once", p.document(n)))

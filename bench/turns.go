@@ -10,7 +10,7 @@ func besideGit(r *run) {
 		_, err := p.execute(spent, "", "git", "commit", "-qm", "Answer", "--", p.document(1))
 		must(err)
 	}})
-	r.compare("a turn in 160 KB, beside git commit", "ms", costs[0].elapsed, costs[1].elapsed, 8)
+	r.compare("a turn in 160 KB, beside git commit", "ms", costs[0].elapsed, costs[1].elapsed, 3.5)
 	r.compare("  processor time", "ms", costs[0].cpu, costs[1].cpu, 0)
 }
 

@@ -95,9 +95,11 @@ func (b *goGitBuilder) store(ctx context.Context) error {
 		return nil
 	}
 	data, err := pack(b.waiting)
-	if b.waiting = nil; err == nil {
-		_, err = b.git.run(ctx, call{args: []string{"unpack-objects", "-q"}, stdin: data})
+	if err != nil {
+		return err
 	}
+	b.waiting = nil
+	_, err = b.git.run(ctx, call{args: []string{"unpack-objects", "-q"}, stdin: data})
 	return err
 }
 

@@ -90,9 +90,10 @@ func (r *Repository) clean(ctx context.Context, b builder, s settings, a attribu
 	}
 
 	hash := call{args: []string{"hash-object", "-w", "--stdin", "--path=" + c.Path}, stdin: c.Content}
-	if driver := "filter." + a["filter"]; a.has("filter") && (s[driver+".smudge"] == nil || s[driver+".clean"] != nil || s[driver+".process"] != nil) {
-		// Otherwise git stores the plaintext when the filter fails or is not set
-		// up. A driver that only smudges has nothing to require.
+	driver := "filter." + a["filter"]
+	onlySmudges := s[driver+".smudge"] != nil && s[driver+".clean"] == nil && s[driver+".process"] == nil
+	if a.has("filter") && !onlySmudges {
+		// Otherwise git stores the plaintext when the filter fails or is not set up.
 		hash.set(driver+".required", "true")
 	}
 	id, err := r.lineOf(ctx, hash)
@@ -100,7 +101,8 @@ func (r *Repository) clean(ctx context.Context, b builder, s settings, a attribu
 		return "", refuseIfGitFailed(err, FilterFailed, filterHint, fmt.Sprintf("%q cannot be converted for git", c.Path))
 	}
 	// A filter that encrypts may never give the same blob twice.
-	if a.has("filter") && current != "" && id != current && r.checksOutAs(ctx, current, c) {
+	replacesAnother := current != "" && id != current
+	if a.has("filter") && replacesAnother && r.checksOutAs(ctx, current, c) {
 		return current, nil
 	}
 	return id, nil

@@ -43,8 +43,11 @@ func (r *Repository) commitHooks(ctx context.Context, s settings) (names []strin
 func (s settings) hooksFor(event string) (hooks []string) {
 	for key, events := range s {
 		hook, ok := strings.CutSuffix(key, ".event")
-		if ok && strings.HasPrefix(hook, "hook.") && slices.Contains(events, event) &&
-			(s[hook+".enabled"] == nil || s.on(hook+".enabled")) {
+		if !ok || !strings.HasPrefix(hook, "hook.") {
+			continue
+		}
+		isEnabled := s[hook+".enabled"] == nil || s.on(hook+".enabled")
+		if isEnabled && slices.Contains(events, event) {
 			hooks = append(hooks, hook)
 		}
 	}

@@ -67,7 +67,13 @@ func stopCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return output(map[string]bool{"stopped": ran}, func() { say("%s", map[bool]string{true: "stopped", false: "no daemon was running"}[ran]) })
+			return output(map[string]bool{"stopped": ran}, func() {
+				if ran {
+					say("stopped")
+				} else {
+					say("no daemon was running")
+				}
+			})
 		}),
 	}
 }

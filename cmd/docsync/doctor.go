@@ -27,7 +27,8 @@ func doctorCommand() *cobra.Command {
 			ok := !slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Status == doctor.Problem })
 			err := output(map[string]any{"ok": ok, "checks": checks}, func() {
 				for _, c := range checks {
-					if say("%-8s %s: %s", c.Status, c.Name, c.Message); c.Hint != "" {
+					say("%-8s %s: %s", c.Status, c.Name, c.Message)
+					if c.Hint != "" {
 						say("%-8s %s", "", c.Hint)
 					}
 				}

@@ -35,11 +35,17 @@ func installGitCommand() *cobra.Command {
 	return cmd
 }
 
-func thisClone(ctx context.Context) (gitmerge.Clone, error) {
+// thisRepository returns the current folder's tree, with the index that git has handed to a hook. It fails outside a repository.
+func thisRepository(ctx context.Context) (workspace.Tree, error) {
 	tree, err := workspace.Find(ctx, ".", os.Environ())
 	if err == nil && tree.Repo == nil {
 		err = ipc.Errorf(errcode.BadRequest, "Run it inside one.", "this folder is not in a git repository")
 	}
+	return tree, err
+}
+
+func thisClone(ctx context.Context) (gitmerge.Clone, error) {
+	tree, err := thisRepository(ctx)
 	return gitmerge.Clone{Tree: tree, Env: os.Environ()}, err
 }
 

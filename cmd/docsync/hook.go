@@ -24,11 +24,9 @@ func hookCommand() *cobra.Command {
 	add := func(use, short string, do func(context.Context, workspace.Tree) error) {
 		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Example: "  docsync hook " + use,
 			RunE: action(func(ctx context.Context, _ []string) error {
-				tree, err := workspace.Find(ctx, ".", os.Environ())
+				tree, err := thisRepository(ctx)
 				if err != nil {
 					return err
-				} else if tree.Repo == nil {
-					return ipc.Errorf(errcode.BadRequest, "Run it inside one.", "this folder is not in a git repository")
 				}
 				return do(ctx, tree)
 			})})

@@ -31,12 +31,17 @@ func installNvim(context.Context, []string) error {
 	if err := neovim.Install(dir); err != nil {
 		return ipc.Errorf(errcode.Failed, "Make that folder writable, and try again.", "the plugin cannot be installed: %v", err)
 	}
-	warnings := []ipc.Warning{}
-	if _, err := exec.LookPath("docsync"); err != nil {
-		warnings = append(warnings, ipc.Warning{Code: "not_on_path", Message: "this program is not on the PATH: put it there, or name it in vim.g.docsync_program"})
-	}
+	warnings := warnUnlessOnPath("vim.g.docsync_program")
 	return output(map[string]any{"path": dir, "warnings": warnings}, func() {
 		say("installed in %s\nRestart Neovim, then see :help docsync", dir)
 		warn(warnings)
 	})
+}
+
+// warnUnlessOnPath tells how a plugin can still find this program. setting is the plugin's own.
+func warnUnlessOnPath(setting string) []ipc.Warning {
+	if _, err := exec.LookPath("docsync"); err != nil {
+		return []ipc.Warning{{Code: "not_on_path", Message: "this program is not on the PATH: put it there, or name it in " + setting}}
+	}
+	return []ipc.Warning{}
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"os"
-	"os/exec"
 
 	"github.com/spf13/cobra"
 
@@ -28,10 +27,7 @@ func installEmacs(context.Context, []string) error {
 	if err := emacs.Install(dir); err != nil {
 		return ipc.Errorf(errcode.Failed, "Make that folder writable, and try again.", "the package cannot be installed: %v", err)
 	}
-	warnings := []ipc.Warning{}
-	if _, err := exec.LookPath("docsync"); err != nil {
-		warnings = append(warnings, ipc.Warning{Code: "not_on_path", Message: "this program is not on the PATH: put it there, or name it in Emacs's docsync-program"})
-	}
+	warnings := warnUnlessOnPath("Emacs's docsync-program")
 	return output(map[string]any{"path": dir, "warnings": warnings}, func() {
 		say("installed in %s\nIt needs websocket.el: M-x package-install RET websocket, or Debian's elpa-websocket.\nRestart Emacs, then try M-x docsync-new", dir)
 		warn(warnings)

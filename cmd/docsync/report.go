@@ -1,11 +1,9 @@
 package main
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
-	"strings"
 
 	"golang.org/x/term"
 
@@ -23,14 +21,42 @@ func report(result any) error {
 	if resolution, ok := result.(*ipc.ResolveResult); ok {
 		return reportResolution(resolution)
 	}
-	check, checked := result.(*ipc.CheckResult)
-	for i := 0; checked && asJSON && i < len(check.Problems); i++ {
-		check.Problems[i].Hint = hint(&check.Problems[i])
+	if check, ok := result.(*ipc.CheckResult); ok {
+		return reportCheck(check)
 	}
-	if _ = output(result, func() { reportText(result) }); checked && !check.OK {
+	return output(result, func() { reportText(result) })
+}
+
+// reportCheck fails if there is a problem.
+func reportCheck(r *ipc.CheckResult) error {
+	if asJSON {
+		for i := range r.Problems {
+			r.Problems[i].Hint = hint(&r.Problems[i])
+		}
+		printJSON(r)
+	} else if r.OK {
+		say("ok")
+	} else {
+		reportProblems(r.Problems)
+	}
+	if !r.OK {
 		return exit(refused)
 	}
 	return nil
+}
+
+func reportRecovery(r *ipc.RecoverResult) {
+	switch {
+	case r.Message != "":
+		say("%s", r.Message)
+	case len(r.Waiting)+len(r.Unknown) == 0:
+		say("nothing waits")
+	default:
+		reportProblems(r.Unknown)
+		if len(r.Waiting) > 0 {
+			reportStatus(r.Waiting)
+		}
+	}
 }
 
 func reportText(result any) {
@@ -51,12 +77,14 @@ func reportText(result any) {
 		reportText(&r.Change)
 		reportMentions(r.Mentions)
 	case *ipc.Change:
-		if warn(r.Warnings); r.NoChanges {
+		warn(r.Warnings)
+		if r.NoChanges {
 			say("nothing is new")
 		}
 		printText(r.Diff)
 	case *ipc.TurnResult:
-		if warn(r.Warnings); r.NoChanges {
+		warn(r.Warnings)
+		if r.NoChanges {
 			say("nothing is new")
 		} else {
 			reportCommit(r.Commit, r.DriftBytes, withoutCommit(r.Uncommitted))
@@ -78,7 +106,8 @@ func reportText(result any) {
 	case *ipc.ForkResult:
 		say("made %s, with %s", r.Path, countTurns(r.Turns))
 	case *ipc.RepairResult:
-		if reportRepairs(r.Repaired); len(r.Repaired) == 0 {
+		reportRepairs(r.Repaired)
+		if len(r.Repaired) == 0 {
 			say("nothing to repair")
 		}
 	case *ipc.Outcome:
@@ -98,18 +127,8 @@ func reportText(result any) {
 	case *ipc.StatusResult:
 		warn(r.Warnings)
 		reportStatus(r.Documents)
-	case *ipc.CheckResult:
-		if reportProblems(r.Problems); r.OK {
-			say("ok")
-		}
 	case *ipc.RecoverResult:
-		if r.Message != "" {
-			say("%s", r.Message)
-		} else if len(r.Waiting)+len(r.Unknown) == 0 {
-			say("nothing waits")
-		} else if reportProblems(r.Unknown); len(r.Waiting) > 0 {
-			reportStatus(r.Waiting)
-		}
+		reportRecovery(r)
 	case *ipc.ForgetResult:
 		say("forgotten; commits that still hold its text: %d", len(r.Commits))
 		for _, c := range r.Commits {
@@ -152,62 +171,6 @@ func reportRepairs(lines []ipc.Line) {
 func reportProblems(problems []ipc.Error) {
 	for _, p := range problems {
 		say("%s (%s)\n  %s", p.Message, p.Code, hint(&p))
-	}
-}
-
-func reportStatus(documents []ipc.Status) {
-	others := 0
-	for _, d := range documents {
-		worthShowing := d.Conversation || d.Waiting != nil || d.Kept != nil
-		if !worthShowing && len(documents) > 1 {
-			others++
-			continue
-		}
-		work := *cmp.Or(d.Work, &ipc.Work{})
-		line := fmt.Sprintf("%-10s %s", cmp.Or(d.Attention, d.State), d.Path)
-		for _, detail := range []struct {
-			shown bool
-			text  string
-		}{
-			{d.Attention != "" && d.State == "written", "not yet committed"},
-			{d.Missing, "missing"}, {d.Editor, "in an editor"}, {d.DriftBytes > 0, "edited since its last turn"},
-			{d.Agent != "", d.Agent + " is answering"}, {d.Activity != "", d.Activity}, {work.Summary != "", work.Summary},
-			{d.Queued > 0, words.Queue(d.Queued, d.QueuePaused)},
-		} {
-			if detail.shown {
-				line += ", " + detail.text
-			}
-		}
-		say("%s", line)
-		for _, step := range words.Plan(work.Plan) {
-			say("  %s", step)
-		}
-		if work.Notice != "" {
-			say("  %s", work.Notice)
-		}
-		if subject = d.Path; d.Waiting != nil {
-			say("  %s\n  %s", d.Waiting.Message, hint(d.Waiting))
-		}
-		if d.Failure != nil {
-			cause, _, _ := strings.Cut(d.Failure.Message, "\n")
-			say("  the last turn failed: %s\n  %s", cause, hint(d.Failure))
-		}
-		if d.Kept != nil {
-			say("  %s\n  %s", d.Kept.Message, hint(d.Kept))
-		}
-		if d.Permission != nil {
-			say("%s", describePermission(d.Permission, d.Path))
-		}
-		for _, delivery := range d.Deliveries {
-			if say("  not yet delivered to %s: turn %s", delivery.Target, delivery.Turn); delivery.Error != nil {
-				say("    %s\n    %s", delivery.Error.Message, hint(delivery.Error))
-			}
-		}
-	}
-	if others > 0 {
-		say("%d other Markdown files are not conversations", others)
-	} else if len(documents) == 0 {
-		say("there are no documents; `docsync new FILE` makes one")
 	}
 }
 

@@ -37,7 +37,8 @@ func follow(ctx context.Context, in *invocation, result any) error {
 		select {
 		case err := <-done:
 			s.update(func() {
-				if s.endLine(); in.params.Worktree != "" && s.file != file {
+				s.endLine()
+				if in.params.Worktree != "" && s.file != file {
 					subject = s.file
 				}
 			})
@@ -48,7 +49,8 @@ func follow(ctx context.Context, in *invocation, result any) error {
 			signal.Stop(interrupt)
 			cancel = s.opened // there may be no turn to cancel yet
 			s.update(func() {
-				if s.endLine(); s.turn == "" {
+				s.endLine()
+				if s.turn == "" {
 					fmt.Fprintln(os.Stderr, "docsync: the turn is cancelled as soon as it opens; Ctrl-C again leaves it to go on")
 				}
 			})
@@ -179,7 +181,9 @@ func (s *screen) readAnswers() {
 		answer, p := strings.TrimSpace(lines.Text()), ipc.Params{Request: request.ID}
 		if n, _ := strconv.Atoi(answer); n >= 1 && n <= len(request.Options) {
 			p.Option = request.Options[n-1].ID
-		} else if p.Deny = answer == "n"; !p.Deny {
+		} else if answer == "n" {
+			p.Deny = true
+		} else {
 			continue
 		}
 		if err := s.ask("approve", p); err != nil {

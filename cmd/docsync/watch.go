@@ -43,16 +43,18 @@ func watch(ctx context.Context, in *invocation, _ any) error {
 		case <-in.conn.Done():
 		}
 		in.close()
-		if goesOn := in.succeeded(ctx); ctx.Err() != nil {
+		goesOn := in.findSuccessor(ctx)
+		if ctx.Err() != nil {
 			return exit(0)
-		} else if !goesOn {
+		}
+		if !goesOn {
 			return ipc.Errorf(errcode.NoDaemon, "Run `docsync watch` again.", "the daemon has stopped")
 		}
 	}
 }
 
-// succeeded reports whether another daemon takes the place of one that has gone, as after an upgrade or `git init`.
-func (c *client) succeeded(ctx context.Context) bool {
+// findSuccessor reports whether another daemon takes the place of one that has gone, as after an upgrade or `git init`.
+func (c *client) findSuccessor(ctx context.Context) bool {
 	if tree, err := daemon.Find(ctx, c.tree.Root, os.Environ()); err == nil && tree.Repo != nil && c.tree.Repo == nil {
 		c.tree = tree
 		return true

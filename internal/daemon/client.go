@@ -222,7 +222,8 @@ func Stop(ctx context.Context, tree workspace.Tree) (bool, error) {
 		if !runs {
 			break
 		}
-		if ran = true; ctx.Err() != nil {
+		ran = true
+		if ctx.Err() != nil {
 			return true, ipc.Errorf(errcode.NoDaemon, "End the process that "+filepath.Join(tree.StateDir, endpointFile)+" names.", "the daemon does not stop")
 		} else if endpoint.URL == "" {
 			continue

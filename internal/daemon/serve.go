@@ -160,10 +160,13 @@ func (d *daemon) await(ctx context.Context, server *ipc.Server, idle time.Durati
 		case <-tick.C:
 		}
 		_, work := d.engine.Busy()
-		if !work && d.tree.Repo == nil && d.requests.Load() == 0 && nearestGit(d.tree.Root) != repository {
+		isAtRest := !work && d.requests.Load() == 0
+		if isAtRest && d.tree.Repo == nil && nearestGit(d.tree.Root) != repository {
 			return // after `git init` commands go to another daemon, and editors must follow them
 		}
-		if d.used.Swap(false) || work || server.Clients() > 0 || d.engine.KeepsAgents() {
+		wasUsed := d.used.Swap(false)
+		isWanted := server.Clients() > 0 || d.engine.KeepsAgents()
+		if wasUsed || work || isWanted {
 			lastUse = time.Now()
 		}
 	}
@@ -195,9 +198,13 @@ func (d *daemon) handle(ctx context.Context, conn *ipc.Conn, method string, para
 		return ipc.HelloResult{Protocol: ipc.Protocol, Version: Version, Root: d.tree.Root}, nil
 	case "stop":
 		var p stopParams
-		err := api.Decode(params, &p)
-		if agents, _ := d.engine.Busy(); err != nil || p.IfIdle && (agents || d.requests.Load() > 0) {
+		if err := api.Decode(params, &p); err != nil {
 			return stopResult{}, err
+		}
+		runsAgents, _ := d.engine.Busy()
+		isBusy := runsAgents || d.requests.Load() > 0
+		if p.IfIdle && isBusy {
+			return stopResult{}, nil
 		}
 		d.stop()
 		return stopResult{true}, nil

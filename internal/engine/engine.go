@@ -174,10 +174,7 @@ func (e *Engine) Log(path, event string, fields map[string]any) {
 
 // Guard serves one message. If that panics, the panic is logged and only that message fails.
 func (e *Engine) Guard(method string, serve func() (any, error)) (result any, err error) {
-	panicked := task.Catch(func() error {
-		result, err = serve()
-		return nil
-	})
+	panicked := task.Try(func() { result, err = serve() })
 	if panicked != nil {
 		e.journal.Error("", "serving "+method, panicked)
 		return nil, ipc.AsError(panicked)

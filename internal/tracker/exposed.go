@@ -163,7 +163,7 @@ func (t *Tracker) judgeSaves(savedAs string) (name string, file *patch.Document,
 	defer t.unjudged.Delete(savedAs)
 	name = t.MovedTo(savedAs)
 	isGuarded := t.Live(savedAs).EndExposure()
-	file = t.onDisk(name)
+	file = t.OnDisk(name)
 	for _, save := range t.exposedSaves(savedAs) {
 		var err error
 		if remedy, event := remedyFor(save.Lost, file); event != "" && !isGuarded(save.Lost) {

@@ -5,7 +5,6 @@ import (
 	"maps"
 
 	"docsync/internal/turn"
-	"docsync/patch"
 )
 
 // Files returns the names of the Markdown files that are watched. Unlike [Tracker.Inventory] it
@@ -40,9 +39,6 @@ func (t *Tracker) InUse() map[string]bool {
 	}
 	return names
 }
-
-// OnDisk returns a file's text, which is empty if it cannot be read as a document.
-func (t *Tracker) OnDisk(name string) *patch.Document { return t.onDisk(name) }
 
 // Published returns a document's last state without waiting for it, or nil if it is not loaded.
 func (t *Tracker) Published(name string) *turn.State {

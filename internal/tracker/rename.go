@@ -10,11 +10,9 @@ import (
 	"docsync/internal/turn"
 )
 
-func (t *Tracker) exists(name string) bool { return t.Tree.Has(name) }
-
 // MovedTo returns the new name of a document that has been renamed since its last commit, else the name itself.
 func (t *Tracker) MovedTo(name string) string {
-	if t.exists(name) {
+	if t.Tree.Has(name) {
 		return name
 	}
 	t.mu.Lock()
@@ -59,9 +57,9 @@ func (s *search) tryRename(ctx context.Context, from, to string, isMeant func(tu
 	if facts.From.Version.IsZero() || !isMeant(facts.From) {
 		return nil
 	}
-	facts.To, facts.AtTo = s.stateOf(ctx, to), s.onDisk(to)
-	if s.exists(from) {
-		facts.AtFrom = s.onDisk(from)
+	facts.To, facts.AtTo = s.stateOf(ctx, to), s.OnDisk(to)
+	if s.Tree.Has(from) {
+		facts.AtFrom = s.OnDisk(from)
 	}
 	switch turn.PlanRename(facts) {
 	case turn.StayPut:

@@ -73,7 +73,7 @@ func (t *Tracker) FindOrigin(ctx context.Context, name string) {
 		return
 	}
 	// The name's own turn must find its file first, or the request would end it.
-	if state.Phase() != turn.Idle && state.IsForeign(t.onDisk(name)) {
+	if state.Phase() != turn.Idle && state.IsForeign(t.OnDisk(name)) {
 		t.searchAll(ctx)
 	}
 	s := search{Tracker: t}
@@ -94,7 +94,7 @@ func (t *Tracker) awaitRename(ctx context.Context) {
 
 // FindMoved looks under every name for a document whose file is missing.
 func (t *Tracker) FindMoved(ctx context.Context, name string) {
-	if t.hasState(name) && !t.exists(name) {
+	if t.hasState(name) && !t.Tree.Has(name) {
 		t.searchAll(ctx)
 	}
 }
@@ -175,7 +175,7 @@ func (t *Tracker) originOf(ctx context.Context, name string) (from string, text 
 	if ctx.Err() != nil || t.isAtHome(name, t.stateOf(ctx, name)) {
 		return "", nil
 	}
-	if text = t.onDisk(name); text.Text() == "" {
+	if text = t.OnDisk(name); text.Text() == "" {
 		return "", nil
 	}
 	for _, from := range t.candidates(text) {
@@ -198,13 +198,13 @@ func (t *Tracker) hasMoved(ctx context.Context, from, to string, text *patch.Doc
 // hasLeft reports whether the file at a name is missing, or is known to be another
 // conversation. A text that is only unfamiliar may be an old save of the same one.
 func (t *Tracker) hasLeft(ctx context.Context, name string, state turn.State) bool {
-	if !t.exists(name) {
+	if !t.Tree.Has(name) {
 		return true
 	}
 	if t.isAtHome(name, state) {
 		return false
 	}
-	text := t.onDisk(name)
+	text := t.OnDisk(name)
 	ownsIt := func(other string) bool { return other != name && t.stateOf(ctx, other).Owns(text) }
 	return state.IsForeign(text) || slices.ContainsFunc(t.candidates(text), ownsIt)
 }
@@ -242,7 +242,7 @@ func (t *Tracker) isCopy(ctx context.Context, from, to string, state turn.State)
 
 // isLeftByCheckout tells a copy from a move when a checkout has taken the original away, or may be doing so: git does not track the copy.
 func (t *Tracker) isLeftByCheckout(ctx context.Context, from, to string) bool {
-	if t.Tree.Repo == nil || t.exists(from) {
+	if t.Tree.Repo == nil || t.Tree.Has(from) {
 		return false
 	}
 	has := func(rev, name string) bool { return t.inGit(ctx, rev, name).Blob != "" }
@@ -260,8 +260,8 @@ func (t *Tracker) inGit(ctx context.Context, rev, name string) gitclose.Version 
 	return version
 }
 
-// onDisk returns a file's text. What cannot be read as a document is empty, and so is no known document.
-func (t *Tracker) onDisk(name string) *patch.Document { return patch.Parse(t.read(name)) }
+// OnDisk returns a file's text. What cannot be read as a document is empty, and so is no known document.
+func (t *Tracker) OnDisk(name string) *patch.Document { return patch.Parse(t.read(name)) }
 
 func (t *Tracker) read(name string) string {
 	path := t.Tree.Path(name)
@@ -288,10 +288,8 @@ func (t *Tracker) stateOf(ctx context.Context, name string) turn.State {
 	t.mu.Lock()
 	_, inMemory := t.documents[name]
 	t.mu.Unlock()
-	if !inMemory {
-		if !t.hasState(name) { // most Markdown files are not worth keeping in memory
-			return turn.State{}
-		}
+	if !inMemory && !t.hasState(name) { // most Markdown files are not worth keeping in memory
+		return turn.State{}
 	}
 	d, err := t.Named(ctx, name)
 	if err != nil {

@@ -95,7 +95,7 @@ func (t *Tracker) DropSavedTyping(name string) {
 	if t.KeptTyping(name) == nil {
 		return
 	}
-	file := t.onDisk(name)
+	file := t.OnDisk(name)
 	t.dropCopies(name, func(c kept.Copy) bool { return c.HasTyping() && c.Typing().IsIn(file) })
 }
 

@@ -19,10 +19,7 @@ import (
 // follow takes the watcher's events until it is closed.
 func (t *Tracker) follow() {
 	for event := range t.watcher.Events() {
-		err := task.Catch(func() error {
-			t.notice(event)
-			return nil
-		})
+		err := task.Try(func() { t.notice(event) })
 		t.Journal.Error(event.Path, "following a change to the file", err)
 	}
 }
@@ -52,7 +49,7 @@ func (t *Tracker) notice(event watcher.Event) {
 // nameOf returns the document's name for a path that the watcher gave, whose file may be gone.
 func (t *Tracker) nameOf(path string) string {
 	composed := norm.NFC.String(path)
-	if composed == path || t.exists(path) {
+	if composed == path || t.Tree.Has(path) {
 		return t.Tree.Listed(path)
 	}
 	if t.hasState(path) {
@@ -65,7 +62,7 @@ func (t *Tracker) nameOf(path string) string {
 // No request may ever come that would look, since a held write lands by itself.
 func (t *Tracker) offerToTurns(name string) {
 	ctx := t.Tasks.Context()
-	text := sync.OnceValue(func() *patch.Document { return t.onDisk(name) })
+	text := sync.OnceValue(func() *patch.Document { return t.OnDisk(name) })
 	for _, other := range t.register.namesInTurn() {
 		if other == name {
 			continue
@@ -96,7 +93,7 @@ func (t *Tracker) noticeRename(from, to string) {
 func (t *Tracker) catchUp() {
 	ctx := t.Tasks.Context()
 	hasLostItsFile := func(s store.Summary) bool {
-		return !t.exists(s.Path) || s.Waits && !t.isAtHome(s.Path, t.stateOf(ctx, s.Path))
+		return !t.Tree.Has(s.Path) || s.Waits && !t.isAtHome(s.Path, t.stateOf(ctx, s.Path))
 	}
 	if slices.ContainsFunc(t.stored(), hasLostItsFile) {
 		t.searchAll(ctx)
@@ -132,7 +129,7 @@ func (t *Tracker) touch(name string) {
 
 // Inventory maps the name of every document, missing ones too, to whether it has a state.
 func (t *Tracker) Inventory(ctx context.Context) (map[string]bool, error) {
-	hasLostItsFile := func(s store.Summary) bool { return !t.exists(s.Path) || !t.isAtHome(s.Path, t.stateOf(ctx, s.Path)) }
+	hasLostItsFile := func(s store.Summary) bool { return !t.Tree.Has(s.Path) || !t.isAtHome(s.Path, t.stateOf(ctx, s.Path)) }
 	if slices.ContainsFunc(t.stored(), hasLostItsFile) {
 		t.searchAll(ctx)
 	}
@@ -141,7 +138,7 @@ func (t *Tracker) Inventory(ctx context.Context) (map[string]bool, error) {
 	}
 	all := map[string]bool{}
 	for _, name := range t.watcher.Files() {
-		if t.exists(name) { // the watcher gives a deleted file a moment to come back
+		if t.Tree.Has(name) { // the watcher gives a deleted file a moment to come back
 			all[t.Tree.Listed(name)] = false
 		}
 	}

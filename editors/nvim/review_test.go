@@ -106,3 +106,22 @@ func TestAReviewShowsWhatUndoAndRedoHaveDone(t *testing.T) {
 	e.until(compared + ` == "|new"`)
 	e.expect(entry+", vim.fn.getqflist({ idx = 0 }).idx, vim.v.errmsg", "added during the turn, perhaps by you 3 ")
 }
+
+func TestNoMessageNamesAFlagThatTheCommandLacks(t *testing.T) {
+	_, e := afterEdits(t)
+	e.keys(":set columns=200<CR>:Docsync undo --all<CR>")
+	e.until(`vim.fn.execute("messages"):find("undid") ~= nil`)
+	e.keys(":Docsync undo<CR>")
+	e.until(`vim.fn.execute("messages"):find("no file has a change") ~= nil`)
+	e.expect(`vim.fn.execute("messages"):find("%-%-turn") == nil`, "true")
+
+	for hint, want := range map[string]string{
+		"`docsync undo FILE --turn 5f0c PATH…`": "`docsync undo 'doc.md' --turn 5f0c PATH…`",
+		"`docsync compact FILE --summary TEXT`": "`docsync compact 'doc.md' --summary TEXT`",
+		"`docsync recover FILE --force-disk`":   "`:Docsync recover --force-disk`",
+		"`docsync cancel FILE`":                 "`:Docsync cancel`",
+	} {
+		got := e.lua(`return require("docsync.show").describe({ message = "no", hint = ... }, "doc.md")`, hint)
+		same(t, "the hint", got.(string), "no\n"+want)
+	}
+}

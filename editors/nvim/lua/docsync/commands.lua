@@ -129,10 +129,21 @@ local function names()
   return list
 end
 
+---Reports whether there is a command of that name which takes all the flags in a text.
 ---@param name string
+---@param arguments string
 ---@return boolean
-function M.has(name)
-  return commands[name] ~= nil
+function M.accepts(name, arguments)
+  local command = commands[name]
+  if not command then
+    return false
+  end
+  for flag in arguments:gmatch("%-%-[%a-]+") do
+    if not vim.list_contains(command.flags or {}, flag) then
+      return false
+    end
+  end
+  return true
 end
 
 ---@param command docsync.Command

@@ -122,7 +122,7 @@ end
 ---@return string
 function M.describe(err, path)
   local hint = (err.hint or ""):gsub("`docsync (%a+) FILE([^`]*)`", function(name, flags)
-    return require("docsync.commands").has(name) and "`:Docsync " .. name .. flags .. "`" or nil
+    return require("docsync.commands").accepts(name, flags) and "`:Docsync " .. name .. flags .. "`" or nil
   end)
   hint = hint:gsub(" FILE", { [" FILE"] = path and " " .. vim.fn.shellescape(vim.fn.fnamemodify(path, ":.")) })
   hint = hint:gsub(" KEY", { [" KEY"] = err.key ~= "" and err.key and " " .. err.key })

@@ -46,7 +46,8 @@ local function request(document, method, params)
       table.insert(warnings, { message = "these have changed on disk, under your unsaved text: " .. names .. "\n:edit! loads such a file." })
     end
     outcome.warn(document, { warnings = warnings })
-    show.say((result.message:gsub("`docsync redo`.*", ":Docsync redo brings it back")))
+    local message = result.message:gsub("`docsync redo`.*", ":Docsync redo brings it back")
+    show.say((message:gsub("; %-%-turn .*", ""))) -- only the program has that flag
   end)
 end
 

@@ -142,6 +142,16 @@
   (should (equal (docsync-show-reword "Run `docsync recover FILE --force-disk`, or `docsync stop`.")
                  "Run M-x docsync-recover-force-disk, or `docsync stop`.")))
 
+(ert-deftest no-message-gives-an-emacs-command-a-file-or-a-flag ()
+  (let ((earlier-try "`docsync undo` with the file's name and --turn 5f0c takes it back"))
+    (should (equal (docsync-show-reword earlier-try) earlier-try)))
+  (should (equal (docsync-show-reword "`docsync redo` with the file's name brings that back")
+                 "M-x docsync-redo brings that back"))
+  (should (equal (docsync-show-reword "`docsync compact --keep 0` with the file's name shortens it")
+                 "`docsync compact --keep 0` with the file's name shortens it"))
+  (should (equal (docsync-show-reword "no file has a change to undo in that turn; --turn names an earlier one")
+                 "no file has a change to undo in that turn")))
+
 (ert-deftest answers-with-the-same-name-stay-apart ()
   (should (equal (docsync-choice--distinct '(("Allow" . 1) ("allow" . 2) ("" . 3) ("a\nb" . 4)))
                  '(("Allow" . 1) ("allow+" . 2) ("+" . 3) ("a b" . 4)))))

@@ -94,16 +94,22 @@ A new one gets the major mode MODE, by default `special-mode'."
     (message "%s" docsync-show-last-notice))
   (docsync-show--draw))
 
-(defun docsync-show--in-emacs-terms (command)
-  "Return the Emacs command for COMMAND, a quoted command line, if there is one."
+(defun docsync-show--in-emacs-terms (phrase)
+  "Return the Emacs command for PHRASE, or PHRASE if there is none.
+It is a quoted command line, with any words that add arguments to it."
   (save-match-data
-    (let* ((words (split-string (string-trim command "`docsync " "`") " +\\(FILE *\\)?" t))
+    (let* ((line (string-remove-suffix " with the file's name" phrase))
+           (words (split-string (string-trim line "`docsync " "`") " +\\(FILE *\\)?" t))
            (name (concat "docsync-" (string-replace "--" "" (string-join words "-")))))
-      (if (commandp (intern-soft name)) (concat "M-x " name) command))))
+      (if (commandp (intern-soft name)) (concat "M-x " name) phrase))))
 
 (defun docsync-show-reword (text)
   "Return TEXT with Emacs's commands in place of the program's."
-  (replace-regexp-in-string "`docsync [^`]*`" #'docsync-show--in-emacs-terms text t t))
+  (replace-regexp-in-string "`docsync [^`]*`\\( with the file's name\\( and --[a-z-]+\\)?\\)?"
+                            #'docsync-show--in-emacs-terms
+                            ;; Only the program has that flag.
+                            (string-remove-suffix "; --turn names an earlier one" text)
+                            t t))
 
 (defun docsync-show-describe (problem)
   "Return PROBLEM with its remedy, for the current buffer's file."

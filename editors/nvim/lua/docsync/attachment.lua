@@ -82,17 +82,18 @@ function Attachment:changed()
   api.nvim_exec_autocmds("User", { pattern = "DocsyncStatus", modeline = false, data = { buf = self.buf } })
 end
 
----Lets the waiting commands go on, or fails them.
+---Lets the waiting commands go on, or fails them. With none waiting, it shows the error itself.
 ---@private
 ---@param err? docsync.Error
----@return boolean any
 function Attachment:release(err)
   local queue = self.queue
   self.queue = {}
   for _, callback in ipairs(queue) do
     callback(err)
   end
-  return #queue > 0
+  if err and #queue == 0 then
+    show.problem(err, self.name)
+  end
 end
 
 ---@private
@@ -156,9 +157,7 @@ end
 ---@private
 ---@param err docsync.Error
 function Attachment:give_up(err)
-  if not self:release(err) then
-    show.problem(err, self.name)
-  end
+  self:release(err)
   self:detach()
 end
 
@@ -168,14 +167,16 @@ function Attachment:retry(err)
   self.connection, self.role, self.status = nil, nil, {}
   self.mirror:disconnect()
   self.failures = self.failures + 1
+  local may_pass = err.code == "closed" and self.failures <= 3
+  local is_time_to_tell = self.failures == 5 or #self.queue > 0 and self.failures > 2
   if self.mirror.stopped then
     if not self.known or self.failures > 8 then
       return
     end
-  elseif not self.known and (err.code ~= "closed" or self.failures > 3) then
+  elseif not self.known and not may_pass then
     return self:give_up(err)
-  elseif (#self.queue > 0 and self.failures > 2 or self.failures == 5) and not self:release(err) then
-    show.problem(err, self.name)
+  elseif is_time_to_tell then
+    self:release(err)
   end
   self:changed()
   vim.defer_fn(function()
@@ -368,7 +369,8 @@ function M.consider(buf)
     local auto = vim.F.if_nil(vim.b[buf].docsync_auto_attach, vim.g.docsync_auto_attach, true)
     local options = vim.bo[buf]
     -- A viewer that owned the document would hold every answer up.
-    return auto and auto ~= 0 and options.buftype == "" and options.modifiable and not options.readonly
+    local is_editable = options.buftype == "" and options.modifiable and not options.readonly
+    return auto and auto ~= 0 and is_editable
   end
   if not wanted() or not vim.uv.fs_stat(name) then
     return
@@ -378,8 +380,12 @@ function M.consider(buf)
       return
     elseif not err and endpoint.url then
       M.attach(buf, endpoint).conversation = true
-    elseif err and err.code ~= "bad_path" and not (err.code == "no_program" and said_missing) then
-      said_missing = said_missing or err.code == "no_program"
+    elseif err and err.code == "no_program" then
+      if not said_missing then
+        said_missing = true
+        show.problem(err, name)
+      end
+    elseif err and err.code ~= "bad_path" then
       show.problem(err, name)
     end
   end)

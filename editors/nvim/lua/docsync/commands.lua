@@ -182,7 +182,7 @@ local function conversation_for(command)
   end
   document = document or target.elsewhere()
   if not document then
-    return show.problem({ message = "no conversation is open", hint = "Start one with :Docsync new plan.md" })
+    return show.problem(target.NONE_OPEN)
   end
   target.touch(document.buf)
   return document

@@ -75,7 +75,13 @@ function M.note(buf)
   local path = vim.api.nvim_buf_get_name(buf)
   local file = { buf = buf, path = path, stamp = M.stamp(path), bytes = read(path), saves = vim.fn.undotree(buf).save_last }
   file.lines = not vim.bo[buf].modified and changes.lines(buf) or nil
-  if file.bytes and (file.lines and not spells(file.bytes, file.lines) or not file.lines and changed_under(buf)) then
+  local is_foreign = false
+  if file.bytes and file.lines then
+    is_foreign = not spells(file.bytes, file.lines)
+  elseif file.bytes then
+    is_foreign = changed_under(buf)
+  end
+  if is_foreign then
     file.stamp, file.bytes, file.foreign = nil, nil, file.bytes
   end
   return setmetatable(file, File)

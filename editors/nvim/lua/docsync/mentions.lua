@@ -13,7 +13,7 @@ local M = {}
 function M.ask(_, _, range)
   local document = target.last()
   if not document then
-    return show.problem({ message = "no conversation is open", hint = "Start one with :Docsync new plan.md" })
+    return show.problem(target.NONE_OPEN)
   elseif not vim.bo[document.buf].modifiable then
     return show.problem({ message = document:label() .. " cannot be changed here", hint = "See :help 'modifiable'." })
   end

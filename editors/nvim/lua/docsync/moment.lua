@@ -38,7 +38,10 @@ function M.editable(buf)
     return false
   end
   local operating = vim.fn.state("o") ~= ""
-  return now.mode == "n" and not operating or now.mode == "i" and not (operating and blockwise)
+  if now.mode == "i" then
+    return not (operating and blockwise)
+  end
+  return now.mode == "n" and not operating
 end
 
 ---Is editable for a reload, which a command that blocks may be waiting for.

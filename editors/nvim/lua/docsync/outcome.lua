@@ -58,7 +58,12 @@ function M.tell(document, result, otherwise)
   if result.no_changes and next(result.warnings or {}) then -- such as that a queued prompt was edited
     return show.say("nothing was sent")
   end
-  local parts = { result.commit and "committed " .. result.commit:sub(1, 7) or result.no_changes and "nothing new" or otherwise }
+  local parts = { otherwise }
+  if result.commit then
+    parts[1] = "committed " .. result.commit:sub(1, 7)
+  elseif result.no_changes then
+    parts[1] = "nothing new"
+  end
   if document.buf ~= vim.api.nvim_get_current_buf() then
     parts[1] = parts[1] .. " in " .. document:label()
   end

@@ -37,10 +37,12 @@ local FULL_CONTENT = {
 ---Drops the nulls from a decoded message, and reports whether it has a fullContent key.
 ---@param value any
 ---@return boolean
-local function has_full_content(value)
+local function scrub(value)
   local found = false
   for key, item in pairs(type(value) == "table" and value or {}) do
-    found = has_full_content(item) or found or type(key) == "string" and key:lower():match("^full_?content$") ~= nil
+    local is_inside = scrub(item)
+    local is_this_key = type(key) == "string" and key:lower():match("^full_?content$") ~= nil
+    found = found or is_inside or is_this_key
     if item == vim.NIL then
       value[key] = nil
     end
@@ -97,7 +99,8 @@ local function receive(connection, on, text)
   if not ok or type(message) ~= "table" then
     return connection.socket:close("the daemon sent something that is not JSON")
   end
-  local refusal = has_full_content(message) and FULL_CONTENT or nil
+  local has_full_content = scrub(message)
+  local refusal = has_full_content and FULL_CONTENT or nil
   if not message.method then
     local callback, err = connection.calls[message.id], message.error
     if callback then

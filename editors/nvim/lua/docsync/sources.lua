@@ -9,23 +9,39 @@ local M = {}
 
 ---@param buf integer
 ---@return boolean
+local function is_unmodified_source(buf)
+  return api.nvim_buf_is_loaded(buf) and not vim.bo[buf].modified and not attachment.of(buf)
+end
+
+---@param buf integer
+---@return boolean
 local function is_behind(buf)
-  if not api.nvim_buf_is_loaded(buf) or vim.bo[buf].modified or attachment.of(buf) then
+  if not is_unmodified_source(buf) then
     return false
   end
   local stamp = file.stamp(api.nvim_buf_get_name(buf))
   return stamp ~= nil and stamp ~= vim.b[buf].docsync_stamp
 end
 
+---Calls act once the buffer's lines can move, unless it is no longer due by then.
+---@param buf integer
+---@param is_due fun(buf: integer): boolean
+---@param act fun()
+local function when_editable(buf, is_due, act)
+  moment.when(function()
+    return not is_due(buf) or moment.editable(buf)
+  end, function()
+    if is_due(buf) then
+      act()
+    end
+  end)
+end
+
 ---@param buf integer
 local function refresh(buf)
-  moment.when(function()
-    return not is_behind(buf) or moment.editable(buf)
-  end, function()
-    if is_behind(buf) then
-      vim.b[buf].docsync_stamp = file.stamp(api.nvim_buf_get_name(buf))
-      reload(buf)
-    end
+  when_editable(buf, is_behind, function()
+    vim.b[buf].docsync_stamp = file.stamp(api.nvim_buf_get_name(buf))
+    reload(buf)
   end)
 end
 
@@ -49,15 +65,10 @@ function M.empty_removed(changes)
   for _, info in ipairs(vim.fn.getbufinfo({ bufloaded = 1 })) do
     local buf = info.bufnr
     local function is_left_over()
-      local is_plain = api.nvim_buf_is_loaded(buf) and not vim.bo[buf].modified and not attachment.of(buf)
-      return is_plain and changed[info.name] and not vim.uv.fs_stat(info.name)
+      return is_unmodified_source(buf) and changed[info.name] and not vim.uv.fs_stat(info.name)
     end
-    moment.when(function()
-      return not is_left_over() or moment.editable(buf)
-    end, function()
-      if is_left_over() then
-        reload(buf, true)
-      end
+    when_editable(buf, is_left_over, function()
+      reload(buf, true)
     end)
   end
 end

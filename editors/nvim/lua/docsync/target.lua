@@ -5,6 +5,9 @@ local program = require("docsync.program")
 local api = vim.api
 local M = {}
 
+---@type docsync.Error
+M.NONE_OPEN = { message = "no conversation is open", hint = "Start one with :Docsync new plan.md" }
+
 local last ---@type string? the file of the conversation that was used last
 
 ---@param buf integer

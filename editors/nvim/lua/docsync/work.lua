@@ -22,7 +22,8 @@ function M.state(status, role)
   elseif role == "second" then
     return "open in another editor"
   elseif status.agent then
-    return status.agent .. ": " .. (status.activity or status.state == "open" and "thinking" or "answering")
+    local by_state = status.state == "open" and "thinking" or "answering"
+    return status.agent .. ": " .. (status.activity or by_state)
   elseif status.failure then
     return "the last turn failed"
   end

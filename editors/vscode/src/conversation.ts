@@ -5,7 +5,7 @@ import { Bookmark } from "./bookmark";
 import { Follower } from "./follower";
 import type { Loaded } from "./loaded";
 import { showProblem } from "./messages";
-import { Mirror, type Observer } from "./mirror";
+import { Mirror, type Observer, type Pin } from "./mirror";
 import { Outline } from "./outline";
 import { docsync } from "./program";
 import { type Endpoint, type Patch, type Permission, type Problem, problemOf, Refusal, type Status } from "./protocol";
@@ -86,6 +86,15 @@ export class Conversation implements Listener, Observer {
     await this.mirror.flush();
   }
 
+  /** Is settle for a pin, which is given up if it has not been sent by then. */
+  async settlePin(pin: Pin): Promise<void> {
+    try {
+      await this.settle();
+    } finally {
+      this.mirror.unpin(pin);
+    }
+  }
+
   /** Sends a request that does not depend on the document's text. */
   async request<Result>(method: string, params: object = {}): Promise<Result> {
     return (await this.connect()).call<Result>(method, params);
@@ -131,7 +140,8 @@ export class Conversation implements Listener, Observer {
 
   /** Opens the document on the daemon, unless it is hidden and unmodified: then the file will do. */
   attach(): Promise<void> {
-    const wanted = () => !this.disposed && !this.attached && (this.mirror.claimed || editorOf(this.document) !== undefined || isModified(this.document));
+    const needsMirror = () => this.mirror.claimed || editorOf(this.document) !== undefined || isModified(this.document);
+    const wanted = () => !this.disposed && !this.attached && needsMirror();
     const open = async (socket: Socket) => {
       // VS Code misses a change that comes while it starts, and an old text would pass for the person's own edit.
       const current = await catchUp(this.document);

@@ -38,7 +38,8 @@ export class Follower {
 
   patched(): void {
     const [editor, line] = [editorOf(this.document), this.promptLine()];
-    if (!editor || line === undefined || this.scrolledAway || this.worksAbove) return;
+    const follows = !this.scrolledAway && !this.worksAbove;
+    if (!editor || line === undefined || !follows) return;
     editor.revealRange(new vscode.Range(line, 0, line + 1, 0));
   }
 

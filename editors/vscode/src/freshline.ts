@@ -17,7 +17,8 @@ export function watchForBreaks(): vscode.Disposable[] {
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges, reason }) => {
       const [change, ...others] = contentChanges;
       if (!change || document !== vscode.window.activeTextEditor?.document) return;
-      const isBreak = others.length === 0 && reason === undefined && change.range.isEmpty && /^(\r?\n){2}$/.test(change.text);
+      const isOneInsertion = others.length === 0 && reason === undefined && change.range.isEmpty;
+      const isBreak = isOneInsertion && /^(\r?\n){2}$/.test(change.text);
       lastBreak = isBreak && change.range.start.character > 0 ? { document, line: change.range.start.line + 2 } : undefined;
     }),
     vscode.window.onDidChangeTextEditorSelection(({ kind }) => {

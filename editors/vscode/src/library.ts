@@ -75,8 +75,10 @@ export class Library {
   /** Returns the conversation that a command is for: the one that it names, else the active one, else the usual one. */
   async target(named?: vscode.Uri): Promise<Conversation> {
     const active = vscode.window.activeTextEditor?.document;
-    const isActive = !named && active && isDocument(active) && (this.attached.has(active) || (await this.recognize(active)));
-    if (isActive) return this.attach(active);
+    if (!named && active && isDocument(active)) {
+      const isConversation = this.attached.has(active) || (await this.recognize(active));
+      if (isConversation) return this.attach(active);
+    }
     const uri = named ?? this.usual();
     const document = uri && (await vscode.workspace.openTextDocument(uri));
     if (!document || !isDocument(document)) throw new Refusal({ code: "no_conversation", message: "no conversation has been used in this workspace yet", hint: "" });

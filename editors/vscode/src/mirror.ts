@@ -311,7 +311,8 @@ export class Mirror {
   /** Turns events into typing, and reports loads and saves in their place. */
   private async absorb(): Promise<void> {
     let [loaded, reopen] = [false, false];
-    for (let i = 0, event; (event = this.events[i]); i++) {
+    // The loop also takes the events that arrive while it waits.
+    for (const [i, event] of this.events.entries()) {
       if (event.kind === "text") {
         // A reload and the first key after a save look alike, until the key makes the document dirty.
         if (event.mayBeLoad && !this.events[i + 1]) await roundTrip();

@@ -51,7 +51,6 @@ function table(text: string, key?: string): [RegExp, ...Remedy[]][] {
 /** Returns a text with the buttons' labels in place of the commands, and those buttons. */
 export function withButtons(text: string, key?: string): { text: string; remedies: Remedy[] } {
   const found: Remedy[] = [];
-  text = text.replace(", as `retry --undo` would have", "");
   for (const [pattern, ...remedies] of table(text, key)) {
     if (!pattern.test(text)) continue;
     const labels = remedies.map(({ label }) => `“${label}”`).join(" or ");

@@ -48,11 +48,7 @@ async function runEarly(library: Library, editor: vscode.TextEditor, urgency: Ur
   }
   const conversation = library.attach(document);
   const pin = conversation.mirror.pin(lines);
-  try {
-    await conversation.settle();
-  } finally {
-    conversation.mirror.unpin(pin);
-  }
+  await conversation.settlePin(pin);
   await conversation.outline.refresh();
   const linesTypedSince = document.lineCount - lineCount;
   const fromPrompt = conversation.outline.endsPrompt(opened === undefined ? editor.selection.active.line : opened + linesTypedSince) === true;
@@ -63,11 +59,7 @@ async function runEarly(library: Library, editor: vscode.TextEditor, urgency: Ur
 }
 
 async function runPinned(conversation: Conversation, urgency: Urgency, pin: Pin): Promise<void> {
-  try {
-    await conversation.settle();
-  } finally {
-    conversation.mirror.unpin(pin);
-  }
+  await conversation.settlePin(pin);
   await takeTurn(conversation, "run", { ...urgency, seq: pin.seq }); // a hidden, unmodified document has no number: its file is sent
 }
 

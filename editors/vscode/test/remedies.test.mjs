@@ -19,7 +19,7 @@ test("a command with other arguments gets no button", () => {
 });
 
 test("a warning that names the file in words gets buttons too", () => {
-  const retried = withButtons("it is still in a.go; `docsync undo` with the file's name and --turn 0a1b-2c takes it back, as `retry --undo` would have");
+  const retried = withButtons("it is still in a.go; `docsync undo` with the file's name and --turn 0a1b-2c takes it back");
   assert.equal(retried.text, "it is still in a.go; “Undo the Earlier Try” takes it back");
   assert.deepEqual(retried.remedies.map(({ command, flags }) => [command, flags]), [["undo", { turn: "0a1b-2c" }]]);
 

@@ -1,10 +1,13 @@
-.PHONY: build install demo test test-kills test-race test-race-main test-editors test-agents test-agents-main test-install test-peer test-windows soak fuzz lint lint-others bench dist vsix
+.PHONY: build install demo test test-kills test-race test-race-main test-editors test-agents test-agents-main test-install test-install-agents test-peer test-windows soak fuzz lint lint-others bench dist vsix
 
 build:
 	CGO_ENABLED=0 go build -o bin/docsync ./cmd/docsync
 
 install:
 	CGO_ENABLED=0 go install ./cmd/docsync
+
+# Their scripts use the shell and utilities of the base system, whatever else the PATH has.
+demo test: export PATH := $(PATH):/usr/bin:/bin
 
 demo: build
 	go build -o bin/full-content ./examples/full-content
@@ -41,6 +44,10 @@ test-agents-main:
 
 test-install:
 	go test -tags install -run "TestInstall$$" ./cmd/docsync
+
+test-install-agents:
+	scripts/install-agents
+	go test -tags install,agents -count 1 -timeout 30m -run TestInstallWithRealAgents ./cmd/docsync
 
 test-peer:
 	go test -tags peer -timeout 30m -parallel 8 -run AgentDoc ./cmd/docsync

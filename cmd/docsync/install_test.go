@@ -61,15 +61,15 @@ func firstConversation(t *testing.T, program, version string) {
 	p.wantCommittedOnce("plan.md", "With the cache.")
 }
 
-// TestInstall builds what is committed, as a stranger would get it.
-func TestInstall(t *testing.T) {
-	const newer = "99.0.0"
+// newer is the version of the archive.
+const newer = "99.0.0"
+
+// buildAsAStranger builds what is committed, outside the checkout. It returns the program from a clone, and the unpacked archive's folder.
+func buildAsAStranger(t *testing.T) (built, unpacked string) {
 	source, _ := filepath.Abs("../..")
 	work := t.TempDir()
 	clone, built := filepath.Join(work, "clone"), filepath.Join(work, "docsync")
 	name := fmt.Sprintf("docsync_%s_%s_%s", newer, runtime.GOOS, runtime.GOARCH)
-	unpacked := filepath.Join(work, name)
-	released := filepath.Join(unpacked, "docsync")
 
 	build(t, work, "git", "clone", "-q", "file://"+source, clone)
 	build(t, clone, "make")
@@ -79,6 +79,12 @@ func TestInstall(t *testing.T) {
 	if err := os.RemoveAll(clone); err != nil { // neither program may need its source
 		t.Fatal(err)
 	}
+	return built, filepath.Join(work, name)
+}
+
+func TestInstall(t *testing.T) {
+	built, unpacked := buildAsAStranger(t)
+	released := filepath.Join(unpacked, "docsync")
 
 	t.Run("from a git URL", func(t *testing.T) { firstConversation(t, built, daemon.Version) })
 	t.Run("from the archive", func(t *testing.T) { firstConversation(t, released, newer) })
@@ -89,8 +95,8 @@ func TestInstall(t *testing.T) {
 			// The new program takes the old one's place, as a package manager would put it.
 			program := filepath.Join(t.TempDir(), "docsync")
 			install := func(from string) {
-				build(t, work, "cp", from, program+".new")
-				build(t, work, "mv", program+".new", program)
+				build(t, unpacked, "cp", from, program+".new")
+				build(t, unpacked, "mv", program+".new", program)
 			}
 			install(built)
 			p := newProject(t)

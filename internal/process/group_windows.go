@@ -1,8 +1,10 @@
 package process
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -43,6 +45,9 @@ func (g *Group) start(cmd *exec.Cmd) error {
 	if err := g.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE); err != nil {
 		return err
 	}
+	if err := handBatchFileToCmd(cmd); err != nil {
+		return err
+	}
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW, CmdLine: lineForCmd(cmd.Args)}
 	if err := cmd.Start(); err != nil {
 		return err
@@ -58,6 +63,61 @@ func (g *Group) start(cmd *exec.Cmd) error {
 		_ = cmd.Wait()
 	}
 	return err
+}
+
+// handBatchFileToCmd makes the run of a batch file, such as an agent that npm has installed, a line for cmd.
+// Windows would do that itself, but with Go's quoting, in which cmd takes an argument's "&" for the start of another command.
+func handBatchFileToCmd(cmd *exec.Cmd) error {
+	if !slices.Contains([]string{".bat", ".cmd"}, strings.ToLower(filepath.Ext(cmd.Path))) {
+		return nil
+	}
+	line := quoteForCmd(cmd.Path)
+	for _, argument := range cmd.Args[1:] {
+		line += " " + quoteForCmd(argument)
+	}
+	if !isOneCommand(line) {
+		return fmt.Errorf("%s is a batch file, which cannot be given a line break, or one of %s after a quotation mark", cmd.Path, cmdOperators)
+	}
+	system, err := windows.GetSystemDirectory()
+	if err != nil {
+		return err
+	}
+	cmd.Path = filepath.Join(system, "cmd.exe")
+	cmd.Args = []string{cmd.Path, "/d", "/s", "/c", line}
+	return nil
+}
+
+const cmdOperators = "&|<>^"
+
+var (
+	plainWord = regexp.MustCompile(`^[\w./:@+-]+$`)
+	// A program reads the backslashes before a quotation mark in pairs.
+	beforeQuote = regexp.MustCompile(`(\\+)("|$)`)
+)
+
+// quoteForCmd quotes a word for cmd, and for the program to which a batch file passes it on. cmd still expands %NAME% in it.
+func quoteForCmd(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	word = beforeQuote.ReplaceAllString(word, "$1$1$2")
+	return `"` + strings.ReplaceAll(word, `"`, `\"`) + `"`
+}
+
+// isOneCommand reads a line as cmd does, to which a quotation mark counts even after a backslash.
+func isOneCommand(line string) bool {
+	isQuoted := false
+	for _, c := range line {
+		switch {
+		case c == '"':
+			isQuoted = !isQuoted
+		case c == '\r' || c == '\n':
+			return false
+		case !isQuoted && strings.ContainsRune(cmdOperators, c):
+			return false
+		}
+	}
+	return true
 }
 
 // lineForCmd returns the command line for `cmd /d /s /c LINE`, and "" for any other command. cmd takes

@@ -1,14 +1,21 @@
 package live
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
 	"golang.org/x/sys/unix"
 )
 
-// Exchange swaps the files at two names in one step.
-func Exchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }
+// Exchange swaps the files at two names in one step, or returns an error that is [errors.ErrUnsupported].
+func Exchange(a, b string) error {
+	err := unix.RenamexNp(a, b, unix.RENAME_SWAP)
+	if errors.Is(err, unix.EINVAL) { // Some FUSE file systems say this in place of ENOTSUP.
+		return errors.ErrUnsupported
+	}
+	return err
+}
 
 // IsOpenForWriting is false, because this system has no way to ask.
 func IsOpenForWriting(*os.File) bool { return false }

@@ -19,6 +19,8 @@ import (
 	"time"
 
 	"github.com/fsnotify/fsnotify"
+
+	"docsync/internal/paths"
 )
 
 // Options configures a Watcher. The zero value tracks every file that git would not ignore.
@@ -149,7 +151,7 @@ func resolveRoot(root string) (string, error) {
 	if root, err = filepath.Abs(root); err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(root)
+	return paths.Resolve(root)
 }
 
 // Events returns the channel of events, which Close closes. Applied in order

@@ -7,12 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"docsync/internal/paths"
 	"docsync/internal/process"
 )
 
 // RealPath returns the absolute path of something that exists, past any symlinks, and spelled as the file system does.
 func RealPath(file string) (string, error) {
-	resolved, err := filepath.EvalSymlinks(file)
+	resolved, err := paths.Resolve(file)
 	if err != nil {
 		return "", err
 	}

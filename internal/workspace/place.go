@@ -55,7 +55,7 @@ func (t Tree) Left() error {
 
 // IsAt reports whether a path is a real name of the root. A folder that is mounted twice has two.
 func (t Tree) IsAt(path string) bool {
-	resolved, err := filepath.EvalSymlinks(path)
+	resolved, err := paths.Resolve(path)
 	return err == nil && resolved == path && disk.sameFile(path, t.Root)
 }
 

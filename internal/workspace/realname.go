@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"docsync/internal/paths"
 )
 
 // absolute makes a path absolute, and leaves each ".." in it. Only the system can say
@@ -50,7 +52,7 @@ func resolve(path string) (existing, rest string, err error) {
 	}
 	const mostLinks = 255
 	for links := 0; ; {
-		if existing, err = filepath.EvalSymlinks(path); err == nil {
+		if existing, err = paths.Resolve(path); err == nil {
 			return disk.spellPath(existing), rest, nil
 		}
 		dir, base := split(path)

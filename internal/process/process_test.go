@@ -86,6 +86,9 @@ func TestProgramSkipsRelativeFolders(t *testing.T) {
 }
 
 func TestQuoteSurvivesAShell(t *testing.T) {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("install bash; an older sh cannot read $'…'")
+	}
 	for _, word := range []string{"", "a.md", "a b", `it's \ $(x) "y" *`, "a\nb\x1b\xff", "é❯", "~"} {
 		quoted := Quote(word)
 		out, err := exec.Command("bash", "-c", "printf '<%s>' "+quoted).Output()

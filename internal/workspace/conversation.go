@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"docsync/internal/paths"
 	"docsync/internal/store"
 	"docsync/patch"
 )
@@ -41,7 +42,7 @@ func readStart(path string) []byte {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil
 	}
-	f, err := os.Open(path)
+	f, err := paths.OpenShared(path)
 	if err != nil {
 		return nil
 	}

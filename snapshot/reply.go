@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,7 +19,10 @@ type word struct {
 	start, end int // bytes of the line
 }
 
-var wordPattern = regexp.MustCompile("[\\p{Han}\\p{Hiragana}\\p{Katakana}]|[^\\PL\\p{Han}\\p{Hiragana}\\p{Katakana}]+|\\pN+|[^\\s*_`\\\\<>#+|~\\[\\]()❯-]")
+// It is compiled on first use, since Unicode classes would slow the start of every command.
+var wordPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("[\\p{Han}\\p{Hiragana}\\p{Katakana}]|[^\\PL\\p{Han}\\p{Hiragana}\\p{Katakana}]+|\\pN+|[^\\s*_`\\\\<>#+|~\\[\\]()❯-]")
+})
 
 // itemLead matches a list item's bullet or number, and its box.
 var itemLead = regexp.MustCompile(`^[\s>]*(([-+*]|\d+[.)])\s+)+(\[[ xX]\])?`)
@@ -27,7 +31,7 @@ func wordsOf(d *patch.Document, lines patch.Span) (words []word, texts []string)
 	for i := lines.Start; i < lines.End; i++ {
 		line := d.Line(i)
 		lead := len(itemLead.FindString(line))
-		for _, at := range wordPattern.FindAllStringIndex(line, -1) {
+		for _, at := range wordPattern().FindAllStringIndex(line, -1) {
 			if at[0] < lead {
 				continue
 			}

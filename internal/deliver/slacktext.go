@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"docsync/patch"
@@ -61,8 +62,11 @@ func render(m Message) forms {
 
 var (
 	slackMention = regexp.MustCompile(`<(@|![^-])`)
-	bareMention  = regexp.MustCompile(`(^|[^\pL\pN])@[\pL\pN]`)
-	codeSpan     = regexp.MustCompile("`[^`]+`")
+	// bareMention is compiled on first use, since Unicode classes would slow the start of every command.
+	bareMention = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|[^\pL\pN])@[\pL\pN]`)
+	})
+	codeSpan = regexp.MustCompile("`[^`]+`")
 )
 
 // mayMention reports whether Slack might ping someone for this Markdown. Its docs say
@@ -82,7 +86,7 @@ func mayMention(markdown string) bool {
 		if spansAreClear {
 			line = codeSpan.ReplaceAllString(line, " ")
 		}
-		if bareMention.MatchString(html.UnescapeString(line)) {
+		if bareMention().MatchString(html.UnescapeString(line)) {
 			return true
 		}
 	}

@@ -3,6 +3,7 @@ package turn
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"docsync/patch"
 )
@@ -68,12 +69,15 @@ func endsInCode(text string) bool {
 }
 
 // plainName matches the names in which Markdown finds no markup and no link, such as "gpt-4.1".
-var plainName = regexp.MustCompile(`^[\pL\pN]+(-[\pL\pN]+|\.\pN+)*$`)
+// It is compiled on first use, since Unicode classes would slow the start of every command.
+var plainName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\pL\pN]+(-[\pL\pN]+|\.\pN+)*$`)
+})
 
 // nameAsText returns a name as Markdown that shows it as it is. An unusual one
 // becomes inline code, since formatters rewrite escapes and leave code alone.
 func nameAsText(name string) string {
-	if plainName.MatchString(name) && !strings.HasPrefix(name, "www.") {
+	if plainName().MatchString(name) && !strings.HasPrefix(name, "www.") {
 		return name
 	}
 	return asCode(name)

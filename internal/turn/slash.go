@@ -3,13 +3,17 @@ package turn
 import (
 	"regexp"
 	"strings"
+	"sync"
 
 	"docsync/ipc"
 	"docsync/patch"
 )
 
 // startsWithCommand takes "/review now" and "/mcp:docs", and not the path "/etc/hosts".
-var startsWithCommand = regexp.MustCompile(`^/[\pL\pN$_][\pL\pN_:.-]*(\s|$)`)
+// It is compiled on first use, since Unicode classes would slow the start of every command.
+var startsWithCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^/[\pL\pN$_][\pL\pN_:.-]*(\s|$)`)
+})
 
 // withoutSend returns a prompt less the "/send" that ends it, which is addressed to docsync.
 func withoutSend(prompt string) string {
@@ -25,7 +29,7 @@ func SlashCommand(prompts []ipc.Line) string {
 		return ""
 	}
 	command := withoutSend(strings.TrimSpace(prompts[0].Text))
-	if !startsWithCommand.MatchString(command) {
+	if !startsWithCommand().MatchString(command) {
 		return ""
 	}
 	return command

@@ -16,6 +16,7 @@ import (
 	"docsync/internal/request"
 	"docsync/internal/task"
 	"docsync/internal/turn"
+	"docsync/internal/workspace"
 	"docsync/patch"
 )
 
@@ -142,7 +143,7 @@ func (a *Autorun) indexIsLocked() bool {
 // Disarm keeps the "/send" lines of a text from starting a turn, under any daemon. It reports whether one still could.
 func (a *Autorun) Disarm(name string, text *patch.Document) (wasArmed bool) {
 	for _, id := range turn.SendIDs(text) {
-		session, _, _ := text.Field("agent_doc_session")
+		session, _ := workspace.Session(text)
 		isFirst, err := a.useUp(receipt.Hash("send", cmp.Or(session, name), id.Prompt, id.Repeat))
 		a.Desk.Journal.Error(name, "remembering a /send", err)
 		wasArmed = wasArmed || isFirst

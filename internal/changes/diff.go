@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"docsync/internal/edit"
+	"docsync/internal/process"
 	"docsync/patch"
 )
 
@@ -86,21 +87,10 @@ func (d *diffWriter) write(c change) (lines []int) {
 
 // quoteName quotes a name as git does, if it has to be.
 func quoteName(name string) string {
-	var quoted strings.Builder
-	for _, b := range []byte(name) {
-		switch {
-		case b == '"' || b == '\\':
-			quoted.WriteString(`\` + string(b))
-		case b < ' ' || b > '~':
-			fmt.Fprintf(&quoted, `\%03o`, b)
-		default:
-			quoted.WriteByte(b)
-		}
+	if quoted := process.QuoteForGit(name); quoted != `"`+name+`"` {
+		return quoted
 	}
-	if quoted.Len() == len(name) {
-		return name
-	}
-	return `"` + quoted.String() + `"`
+	return name
 }
 
 // endedName shows where a name with a space ends.

@@ -108,7 +108,7 @@ func (e *Engine) listAgents(env []string) (ipc.AgentsResult, error) {
 
 // checkAgent says what is missing for an agent whose settings are sound.
 func (e *Engine) checkAgent(name string, spec agent.Spec, env []string) (err error) {
-	if spec.Kind == "tmux" {
+	if spec.Kind == agent.KindTmux {
 		err = agent.CheckTmux(env)
 	} else {
 		err = spec.Check(e.tree.Root, env)

@@ -85,18 +85,7 @@ var (
 
 // lineFor returns the line that gives just that path the driver. Its pattern is quoted as in C.
 func lineFor(name string) string {
-	var quoted strings.Builder
-	for _, b := range []byte("/" + wildcard.ReplaceAllString(name, `\$0`)) {
-		switch {
-		case b == '"' || b == '\\':
-			quoted.WriteString(`\` + string(b))
-		case b < ' ' || b > '~':
-			fmt.Fprintf(&quoted, `\%03o`, b)
-		default:
-			quoted.WriteByte(b)
-		}
-	}
-	return `"` + quoted.String() + `"` + attribute
+	return process.QuoteForGit("/"+wildcard.ReplaceAllString(name, `\$0`)) + attribute
 }
 
 func nameIn(line string) (name string, found bool) {

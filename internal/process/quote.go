@@ -29,3 +29,19 @@ func Quote(s string) string {
 	}
 	return "$'" + out.String() + "'"
 }
+
+// QuoteForGit puts a name in double quotes, with the escapes that git reads in patches and attribute files.
+func QuoteForGit(name string) string {
+	var quoted strings.Builder
+	for _, b := range []byte(name) {
+		switch {
+		case b == '"' || b == '\\':
+			quoted.WriteString(`\` + string(b))
+		case b < ' ' || b > '~':
+			fmt.Fprintf(&quoted, `\%03o`, b)
+		default:
+			quoted.WriteByte(b)
+		}
+	}
+	return `"` + quoted.String() + `"`
+}

@@ -89,7 +89,7 @@ func TestWhatAPromptMentions(t *testing.T) {
 		"`one\n@a.go` <!-- @a.go -->\n\n<!--\n\n@b.go\n\n-->":      "",
 		"me@a.go josé@a.go <me@a.go> https://x.org/@a.go":          "",
 		"@someone @jane.doe @scope/package @types/node@1.2 @ @...": "",
-		"@Override @app.route @me@host.rs @@ -1 +1 @@":             "",
+		"@Override @app.route @me@host.rs @@ -1 +1 @@ @host:8080":  "",
 		"[x](https://x.org/a.go) [y](//x.org) [z](#top) [e]()":     "",
 		"![x](data:image/png;base64,AAAA) [m](mailto:me@a.go)":     "",
 	} {
@@ -107,6 +107,7 @@ func TestAMentionThatIsNotSentGetsAWarning(t *testing.T) {
 	for prompt, want := range map[string]string{
 		"@mian.go.":                "mian.go was not sent: there is no such file",
 		"@mian.go:1-2,":            "mian.go:1-2 was not sent",
+		"@Makefile:1-2":            "Makefile:1-2 was not sent: there is no such file",
 		"@src/nothing":             "src/nothing was not sent: there is no such file",
 		"@a.go.txt":                "no such file",
 		"@.env":                    "no such file",

@@ -164,6 +164,9 @@ var commonExtensions = strings.Fields(`bash bat c cc cfg cjs clj cmake conf cpp 
 	rst scala scss sh sql svelte svg swift tex tf toml ts tsv tsx txt vim vue webp xml yaml yml zig zsh`)
 
 func looksLikeFile(t Target) bool {
+	if t.Lines.First != t.Lines.Last { // A single number may be a port, as in "@host:8080".
+		return true
+	}
 	isHandleOrVersion := strings.Contains(t.Path, "@")
 	startsLikePath := strings.HasPrefix(t.Path, ".") || strings.HasPrefix(t.Path, "/") || strings.HasPrefix(t.Path, "~/")
 	extension := strings.ToLower(strings.TrimPrefix(path.Ext(t.Path), "."))

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-var guideStep = regexp.MustCompile("(?s)<!-- (tested|typed|typed below its first line) -->\n```\\w+\n(.*?)\n```")
+var guideStep = regexp.MustCompile("(?s)<!-- (tested|tested in the background|typed|typed below its first line) -->\n```\\w+\n(.*?)\n```")
 
 // guideAgent answers by the number of its turn, and keeps each prompt. Its third turn lasts until the fourth is queued.
 const guideAgent = `echo >>"$HOME/turns"
@@ -30,10 +30,10 @@ func (p *project) followGuide() (printed string) {
 		switch kind, text := step[1], step[2]; {
 		case kind == "typed":
 			p.ask("plan.md", text)
-		case kind != "tested":
+		case strings.HasPrefix(kind, "typed"):
 			passage, _, _ := strings.Cut(text, "\n")
 			p.write("plan.md", strings.Replace(p.read("plan.md"), passage, text, 1))
-		case strings.HasSuffix(text, "# in a second terminal"):
+		case kind == "tested in the background":
 			background := p.command("sh", "-ec", text)
 			p.check(background.Start())
 			defer func() { p.check(background.Wait()) }()

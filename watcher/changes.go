@@ -100,7 +100,10 @@ func (w *Watcher) announce() {
 	for p, c := range w.pending {
 		if c.gone() {
 			gone = append(gone, p)
-		} else if present = append(present, p); c.arrived() {
+			continue
+		}
+		present = append(present, p)
+		if c.arrived() {
 			arrivals[c.now.id] = p
 		}
 	}
@@ -125,7 +128,11 @@ func (w *Watcher) announce() {
 	}
 	for _, p := range present {
 		c := w.pending[p]
-		if c == nil || held[p] || !c.ripe && (!c.notified || c.now.unsure) {
+		if c == nil || held[p] {
+			continue
+		}
+		isCertain := c.notified && !c.now.unsure
+		if !c.ripe && !isCertain {
 			continue
 		}
 		if !c.was.exists {
@@ -141,7 +148,8 @@ func (w *Watcher) moves(from string, arrivals map[uint64]string) (moves []Event)
 	for {
 		was := w.pending[from].was
 		to, ok := arrivals[was.id]
-		if !ok || !was.exists || !was.sameFile(w.pending[to].now) || w.isSave(from, to) {
+		hasArrived := ok && was.exists && was.sameFile(w.pending[to].now)
+		if !hasArrived || w.isSave(from, to) {
 			return moves
 		}
 		delete(arrivals, was.id)
@@ -168,10 +176,12 @@ func (w *Watcher) rename(move Event) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	edited := from.was.edited(to.now)
-	if from.was = (stamp{}); from.gone() {
+	from.was = stamp{}
+	if from.gone() {
 		delete(w.pending, move.From)
 	}
-	if to.was = to.now; edited {
+	to.was = to.now
+	if edited {
 		to.was.version++ // the reader has heard of this file, but not of this version
 	} else {
 		delete(w.pending, move.Path)

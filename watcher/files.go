@@ -79,7 +79,8 @@ func (w *Watcher) record(f *folder, name string, info status) {
 			return
 		}
 	}
-	if now.fresh || old.fresh || w.ready && info.recent() {
+	hasJustChanged := w.ready && info.recent()
+	if now.fresh || old.fresh || hasJustChanged {
 		now.sum = digest(w.abs(f.child(name)), info.size)
 	}
 	if now.fresh {

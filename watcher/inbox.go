@@ -100,7 +100,8 @@ func (in *inbox) takeHints() (due []hint, next time.Time) {
 	var oldestMove time.Time
 	for _, h := range in.hints {
 		if h.due.After(now) {
-			if next = earlier(next, h.due); h.moved {
+			next = earlier(next, h.due)
+			if h.moved {
 				oldestMove = earlier(oldestMove, h.first)
 			}
 		}

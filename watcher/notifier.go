@@ -111,7 +111,8 @@ func (w *Watcher) watch(f *folder) {
 		w.unwatch(holder)
 	}
 	err := w.rig.add(n.fs, w.abs(f.path))
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM) {
+	limits := []error{syscall.ENOSPC, syscall.EMFILE, syscall.ENFILE, syscall.ENOMEM}
+	if slices.ContainsFunc(limits, func(limit error) bool { return errors.Is(err, limit) }) {
 		w.pollInstead("the system has no watches left", raiseWatches)
 		return
 	}

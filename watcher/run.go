@@ -94,7 +94,8 @@ func (w *Watcher) serve(waiters []waiter) []waiter {
 		w.stopNotifier()
 		w.startNotifier()
 	}
-	if r.scan || r.restart || r.rules != nil && r.rules != w.rules {
+	hasNewRules := r.rules != nil && r.rules != w.rules
+	if r.scan || r.restart || hasNewRules {
 		w.scan()
 	}
 	if r.reconciled != nil {

@@ -180,7 +180,8 @@ func (w *Watcher) readRules(f *folder, entries []entry) bool {
 func (w *Watcher) classify(f *folder, e entry, deep bool) bool {
 	p := f.child(e.name)
 	isLink := e.mode&fs.ModeSymlink != 0
-	if e.mode.IsDir() || isLink && w.kept.reaches(p) && !w.kept[p] {
+	leadsToKeptFile := isLink && w.kept.reaches(p) && !w.kept[p]
+	if e.mode.IsDir() || leadsToKeptFile {
 		w.dropFile(f, e.name)
 		w.placeFolder(f, p, w.scopeOf(f, p, isLink), deep)
 		return false
@@ -199,7 +200,10 @@ func (w *Watcher) tracks(f *folder, p string) bool {
 	if w.kept[p] {
 		return true
 	}
-	if f.scope >= skipped || f.nested || path.Base(p) == ".git" || w.opts.Match != nil && !w.opts.Match(p) {
+	if f.scope >= skipped || f.nested || path.Base(p) == ".git" {
+		return false
+	}
+	if w.opts.Match != nil && !w.opts.Match(p) {
 		return false
 	}
 	return w.rules.indexed[p] || f.scope == open && !w.rules.ignores(f, p, false)
@@ -229,7 +233,8 @@ func (w *Watcher) placeFolder(parent *folder, p string, s scope, deep bool) {
 		f, deep = w.addFolder(parent, p), true
 	}
 	if deep || f.scope != s {
-		if f.scope = s; s == linked {
+		f.scope = s
+		if s == linked {
 			w.unwatch(f)
 		}
 		w.visit(f, true)

@@ -183,7 +183,8 @@ func reportLog(events []json.RawMessage) {
 			for _, name := range []string{"time", "event", "path"} {
 				delete(fields, name)
 			}
-			if rest, _ := json.Marshal(fields); len(fields) > 0 {
+			if len(fields) > 0 {
+				rest, _ := json.Marshal(fields)
 				line += " " + string(rest)
 			}
 			say("%s", line)

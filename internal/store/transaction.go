@@ -29,13 +29,15 @@ func (t *tx) statement(query string) (statement *sql.Stmt) {
 }
 
 func (t *tx) exec(query string, args ...any) {
-	if statement := t.statement(query); t.err == nil {
+	statement := t.statement(query)
+	if t.err == nil {
 		_, t.err = statement.Exec(args...)
 	}
 }
 
 func (t *tx) scan(query string, args []any, into ...any) {
-	if statement := t.statement(query); t.err == nil {
+	statement := t.statement(query)
+	if t.err == nil {
 		t.err = statement.QueryRow(args...).Scan(into...)
 	}
 }

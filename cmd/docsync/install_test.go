@@ -124,7 +124,7 @@ func checkArchive(t *testing.T, unpacked string) {
 	if want := fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256(archive), filepath.Base(unpacked)); string(sums) != want {
 		t.Errorf("SHA256SUMS holds %q, want %q", sums, want)
 	}
-	for _, name := range []string{"LICENSE", "completions/docsync.bash", "completions/_docsync", "completions/docsync.fish", "completions/docsync.ps1"} {
+	for _, name := range []string{"LICENSE", "examples/AGENTS.md", "editors/nvim/README.md", "completions/docsync.bash", "completions/_docsync", "completions/docsync.fish", "completions/docsync.ps1"} {
 		if data, err := os.ReadFile(filepath.Join(unpacked, name)); !bytes.Contains(data, []byte("docsync")) {
 			t.Errorf("%s is empty or missing: %v", name, err)
 		}

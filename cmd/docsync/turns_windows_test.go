@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/gofrs/flock"
 )
@@ -125,6 +126,27 @@ func TestWindowsUndoKeepsAFileWhoseNameChangedCase(t *testing.T) {
 	p.must("", "undo", "plan.md", "--all")
 	if note, prompt := p.read("note.txt"), p.read("prompt.txt"); note != "Never committed.\n" || prompt != "Before the turn.\n" {
 		t.Errorf("the files hold %q and %q", note, prompt)
+	}
+}
+
+func TestWindowsUndoOutwaitsAScanner(t *testing.T) {
+	p := withPlayedAgent(t)
+	p.write("prompt.txt", "Before the turn.\n")
+	p.must("", "run", "plan.md")
+	scanner, err := os.Open(filepath.Join(p.dir, "prompt.txt"))
+	p.check(err)
+	defer scanner.Close()
+	undo := p.command("docsync", "undo", "plan.md", "--all")
+	p.check(undo.Start())
+	p.await("undo has written the old text aside", func() bool {
+		aside, _ := filepath.Glob(filepath.Join(p.dir, ".*.docsync-*.tmp"))
+		return len(aside) > 0
+	})
+	time.Sleep(100 * time.Millisecond) // so that its first try fails
+	scanner.Close()
+	p.check(undo.Wait())
+	if got := p.read("prompt.txt"); got != "Before the turn.\n" {
+		t.Errorf("the file holds %q", got)
 	}
 }
 

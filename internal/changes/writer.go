@@ -122,7 +122,7 @@ func (sw *swap) prepare() error {
 	if err := errors.Join(err, f.Sync(), f.Close(), fault.At("swap")); err != nil {
 		return err
 	}
-	return sw.folder.Rename(sw.draft, sw.spare)
+	return sw.rename(sw.draft, sw.spare)
 }
 
 // exchange gives the file's name what the spare name has, and the other way round. Either may have nothing.
@@ -131,7 +131,7 @@ func (sw *swap) exchange() error {
 	case !sw.From.Exists:
 		return sw.moveIfFree(sw.spare, sw.name)
 	case !sw.To.Exists:
-		return changedIfMissing(sw.folder.Rename(sw.name, sw.spare))
+		return changedIfMissing(sw.rename(sw.name, sw.spare))
 	}
 	return changedIfMissing(sw.swapNames())
 }
@@ -149,12 +149,19 @@ func (sw *swap) swapNames() error {
 	err := live.Exchange(filepath.Join(folder, sw.spare), filepath.Join(folder, sw.name))
 	if errors.Is(err, errors.ErrUnsupported) {
 		// RACE: on systems that cannot exchange two names, a save between the last check and this rename is lost.
-		if !sw.hasSettledAs(sw.name, sw.From) {
-			return errChanged
-		}
-		return sw.folder.Rename(sw.spare, sw.name)
+		return paths.RetryInUse(func() error {
+			if !sw.hasSettledAs(sw.name, sw.From) {
+				return errChanged
+			}
+			return sw.folder.Rename(sw.spare, sw.name)
+		})
 	}
 	return err
+}
+
+// rename outwaits a program that has the file open for a moment, as a virus scanner does on Windows.
+func (sw *swap) rename(from, to string) error {
+	return paths.RetryInUse(func() error { return sw.folder.Rename(from, to) })
 }
 
 // moveIfFree renames a file, or returns errChanged if the new name is taken.

@@ -38,7 +38,7 @@ func (f Files) Read(name string) turn.ArchiveFile {
 	case info.Size() > patch.MaxDocument:
 		return unusable(errcode.TooLarge, "it is larger than 16 MiB")
 	}
-	data, err := os.ReadFile(path)
+	data, err := paths.ReadShared(path)
 	if err != nil {
 		return unusable(errcode.Failed, err.Error())
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"docsync/internal/merge"
+	"docsync/internal/paths"
 	"docsync/internal/workspace"
 	"docsync/patch"
 )
@@ -126,7 +127,7 @@ func (c Clone) needsDriver(name string) bool {
 	if _, hasSession := c.Tree.Session(name); hasSession {
 		return true
 	}
-	content, _ := os.ReadFile(c.Tree.Path(name)) // one that cannot be read is neither
+	content, _ := paths.ReadShared(c.Tree.Path(name)) // one that cannot be read is neither
 	if merge.Applies(content) {
 		return true
 	}

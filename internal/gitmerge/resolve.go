@@ -3,7 +3,6 @@ package gitmerge
 import (
 	"context"
 	"crypto/rand"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"docsync/internal/fault"
 	"docsync/internal/live"
 	"docsync/internal/merge"
+	"docsync/internal/paths"
 	"docsync/ipc"
 )
 
@@ -67,7 +67,7 @@ func (c Clone) planResolution(ctx context.Context, name string) (*resolution, er
 	}
 	var file []byte
 	if c.isFile(name) {
-		if file, err = os.ReadFile(c.Tree.Path(name)); err != nil {
+		if file, err = paths.ReadShared(c.Tree.Path(name)); err != nil {
 			return nil, err
 		}
 	}

@@ -98,7 +98,7 @@ func (v *View) fileIsHeads() bool {
 	if head == nil {
 		return false
 	}
-	data, _ := os.ReadFile(v.tree.Path(v.name)) // a file that is gone has no version
+	data, _ := paths.ReadShared(v.tree.Path(v.name)) // a file that is gone has no version
 	text, _, err := patch.Decode(data)
 	return err == nil && text == head.Text()
 }

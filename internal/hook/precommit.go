@@ -10,6 +10,7 @@ import (
 	"docsync/gitclose"
 	"docsync/internal/errcode"
 	"docsync/internal/occupancy"
+	"docsync/internal/paths"
 	"docsync/internal/workspace"
 	"docsync/ipc"
 	"docsync/patch"
@@ -104,7 +105,7 @@ func unstagedText(tree workspace.Tree, c conversation) *patch.Document {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() { // Opening a named pipe would wait for a writer.
 		return nil
 	}
-	content, err := os.ReadFile(path)
+	content, err := paths.ReadShared(path)
 	if err != nil || bytes.Equal(content, c.staged.Content) {
 		return nil
 	}

@@ -208,7 +208,7 @@ func Tidy(path, id string, before, after []byte) (kept string) {
 	if err != nil {
 		return "" // as a rule there is none; one that cannot be read is left alone
 	}
-	current, _ := os.ReadFile(path) // a file that is missing or unreadable counts as empty
+	current, _ := paths.ReadShared(path) // a file that is missing or unreadable counts as empty
 	writeLanded := bytes.Equal(current, after)
 
 	isOldText := bytes.Equal(leftover, before)

@@ -2,6 +2,7 @@ package live
 
 import (
 	"bytes"
+	"docsync/internal/paths"
 	"os"
 )
 
@@ -15,7 +16,7 @@ func DropUnfinished(path, id string) {
 	if err != nil {
 		return // as a rule there is none
 	}
-	current, _ := os.ReadFile(path) // a file that is missing counts as empty
+	current, _ := paths.ReadShared(path) // a file that is missing counts as empty
 	if bytes.HasPrefix(current, leftover) || bytes.HasPrefix(leftover, current) {
 		os.Remove(temp)
 	}

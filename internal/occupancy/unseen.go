@@ -131,7 +131,7 @@ func (w *Watch) lookAt(name string) (hasGoneBack bool) {
 	if info.ModTime().Equal(before.modified) && info.Size() == int64(len(before.content)) {
 		return false
 	}
-	content, err := os.ReadFile(path)
+	content, err := paths.ReadShared(path)
 	if err != nil { // The step that reads the document reports this.
 		return false
 	}

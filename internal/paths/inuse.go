@@ -1,6 +1,7 @@
 package paths
 
 import (
+	"io"
 	"os"
 	"time"
 )
@@ -19,4 +20,14 @@ func RetryInUse(try func() error) error {
 // Rename is [os.Rename] under [RetryInUse].
 func Rename(from, to string) error {
 	return RetryInUse(func() error { return os.Rename(from, to) })
+}
+
+// ReadShared is [os.ReadFile] through [OpenShared]. It is for the person's files, which an editor may move aside at any moment to save them.
+func ReadShared(path string) ([]byte, error) {
+	f, err := OpenShared(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(f)
 }

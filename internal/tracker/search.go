@@ -10,6 +10,7 @@ import (
 	"docsync/internal/document"
 	"docsync/internal/history"
 	"docsync/internal/occupancy"
+	"docsync/internal/paths"
 	"docsync/internal/turn"
 	"docsync/patch"
 )
@@ -272,7 +273,7 @@ func (t *Tracker) read(name string) string {
 	if !t.Tree.HasWithoutLinks(name) { // the text belongs to the name that the link leads to
 		return ""
 	}
-	data, err := os.ReadFile(path)
+	data, err := paths.ReadShared(path)
 	if err != nil {
 		return ""
 	}

@@ -19,7 +19,7 @@ type word struct {
 	start, end int // bytes of the line
 }
 
-// It is compiled on first use, since Unicode classes would slow the start of every command.
+// wordPattern matches one word. It is compiled on first use, since Unicode classes would slow the start of every command.
 var wordPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("[\\p{Han}\\p{Hiragana}\\p{Katakana}]|[^\\PL\\p{Han}\\p{Hiragana}\\p{Katakana}]+|\\pN+|[^\\s*_`\\\\<>#+|~\\[\\]()❯-]")
 })

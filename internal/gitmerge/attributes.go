@@ -148,7 +148,7 @@ func (c Clone) editAttributes(ctx context.Context, edit func(string) (string, er
 
 // unlock also removes the lock's file if there is no list for it to guard. Windows cannot remove it while it is open.
 //
-// RACE: two programs that install the driver in that instant may each lock a file of their own. Both write the same list.
+// RACE: two programs that install the driver in that instant may each lock a file of their own. One list then replaces the other.
 func (c Clone) unlock(lock *flock.Flock) {
 	lock.Close()
 	if !c.readList().present {

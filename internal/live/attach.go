@@ -37,7 +37,7 @@ func (f *File) Attach(peer Peer, b ipc.Buffer, known func() *patch.Document) (st
 		f.explainDifference(e, previous, b.Saved, known)
 		f.recognizeBackup(e, previous, b)
 	}
-	e.inheritTyped(previous)
+	e.inheritTyped(previous, known)
 	f.noteReturn(e, previous)
 	if e != f.owner() {
 		return RoleSecond, nil

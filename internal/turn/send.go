@@ -63,7 +63,8 @@ type SendFacts struct {
 
 // Objection says why the "/send" must start no turn. It is "" if the "/send" fires.
 func (s Send) Objection(f SendFacts) string {
-	typedInEditor := s.live.Typed != nil && s.live.Typed(s.line)
+	// A "/send" that stands alone sends the line above, which an agent may have rewritten.
+	typedInEditor := s.live.Typed != nil && s.live.Typed(s.line) && s.live.Typed(sendersLine(s.live.Doc, s.line))
 	switch {
 	case f.IsBlob || slices.ContainsFunc(f.InGit, s.isIn):
 		return "git has this text, as after a pull or `git stash pop`"

@@ -60,6 +60,7 @@ func TestObjectionsToASend(t *testing.T) {
 		"the file is a blob":             {SendFacts{IsBlob: true}, typed, false},
 		"an agent was at work":           {SendFacts{AgentAtWork: true}, nil, false},
 		"but an editor saw it typed":     {SendFacts{AgentAtWork: true}, typed, true},
+		"or saw only the /send typed":    {SendFacts{AgentAtWork: true}, func(line int) bool { return d.file.Words(line) == "/send" }, false},
 		"and an editor saw it not typed": {SendFacts{AgentAtWork: true}, func(int) bool { return false }, false},
 	} {
 		send, found := findSend(d, Live{Doc: d.file, OnDisk: true, Typed: c.typed})

@@ -26,7 +26,7 @@ func answeredTurns(doc *patch.Document) []patch.Turn {
 
 // sessionOf returns the name that a text's frontmatter gives its conversation, or "".
 func sessionOf(doc *patch.Document) string {
-	session, _, _ := doc.Field("agent_doc_session") // In broken YAML the key is still found line by line.
+	session, _, _ := doc.Field(sessionField) // In broken YAML the key is still found line by line.
 	return session
 }
 

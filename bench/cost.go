@@ -90,6 +90,7 @@ func (p process) cpu() (total float64) {
 const (
 	resident = "VmRSS:"
 	peak     = "VmHWM:"
+	private  = "RssAnon:" // the resident size without the program's file, which every command shares
 )
 
 // memory returns a size in MiB.

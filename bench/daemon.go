@@ -20,6 +20,7 @@ func (r *run) rest(what string, daemon process) {
 	}
 	held := daemon.memory(resident)
 	r.add(row{what: what, ours: figure(held, "MiB"), target: r.atMost(held, mostMiB)})
+	r.add(row{what: "  without the program's file", ours: figure(daemon.memory(private), "MiB")})
 	r.add(row{what: "  its share of a core meanwhile", ours: fmt.Sprintf("%.2f%%", 100*(daemon.cpu()-before)/millis(pause))})
 }
 

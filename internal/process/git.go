@@ -14,7 +14,7 @@ import (
 // filters that it has started are asked to leave, and are killed after Grace.
 //
 // Unlike the commands of Run, git stays in this process's group and gets no
-// guard. A signer may need the terminal, and a commit runs git a dozen times.
+// guard. A signer may need the terminal, and a commit runs git about ten times.
 type Git struct {
 	Dir string
 	// Env is git's whole environment. Nil means this process's.

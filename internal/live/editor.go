@@ -100,53 +100,6 @@ func (e *editor) takeIn(file *patch.Document) {
 	e.base, e.mustOverwrite, e.backupOf = file, true, nil
 }
 
-// typedLines says which lines were typed. Its result needs no lock, and later changes do not affect it.
-func (e *editor) typedLines() func(line int) bool {
-	typed := slices.Clone(e.typed)
-	return func(line int) bool { return line < len(typed) && typed[line] }
-}
-
-// inferTyped works out the typed lines of a buffer whose changes were not
-// reported. They are those that an earlier text lacks.
-func (e *editor) inferTyped(earlier *patch.Document) {
-	clear(e.typed)
-	for _, run := range patch.Align(earlier, e.document()).Runs() {
-		for i := run.New.Start; i < run.New.End; i++ {
-			e.typed[i] = !run.Format
-		}
-	}
-}
-
-// inheritTyped marks the lines that were typed in the same editor's previous mirror, which may be nil.
-// A reload or a new connection must not make a line that was typed twice pass for a duplicate.
-//
-// A line that docsync's last known text already has is left out. It needs no such
-// guard, and the mark would shield a copy that another program has put beside it.
-func (e *editor) inheritTyped(previous *editor, known func() *patch.Document) {
-	if previous == nil || !slices.Contains(previous.typed, true) {
-		return
-	}
-	earlier := previous.document()
-	align := patch.Align(earlier, e.document())
-	inEarlier, inKnown := countLines(earlier), countLines(known())
-	for i := range min(len(previous.typed), earlier.Len()) {
-		words := earlier.Words(i)
-		isNew := inEarlier[words] > inKnown[words] // No diff can tell which of two equal lines is the new one.
-		if j, kept := align.Line(i); kept && previous.typed[i] && isNew {
-			e.typed[j] = true
-		}
-	}
-}
-
-// countLines says how many lines of a text, which may be nil, have the same words.
-func countLines(text *patch.Document) map[string]int {
-	counts := map[string]int{}
-	for i := 0; text != nil && i < text.Len(); i++ {
-		counts[text.Words(i)]++
-	}
-	return counts
-}
-
 // apply makes reported changes to the mirror, at a cost that follows their size
 // and not the buffer's. It returns false at a change that does not fit, and the
 // mirror must then be doubted.

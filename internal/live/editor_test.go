@@ -13,6 +13,7 @@ import (
 	"docsync/internal/errcode"
 	"docsync/internal/turn"
 	"docsync/ipc"
+	"docsync/patch"
 )
 
 func wantTyped(t *testing.T, live turn.Live, want ...int) {
@@ -323,6 +324,40 @@ func TestTypedLinesOutlastAReloadAndANewConnection(t *testing.T) {
 	p.drop()
 	h.attach("one", "theirs\na\nmine\n")
 	wantTyped(t, h.wantText("theirs\na\nmine\n"), 2)
+}
+
+func TestTypedLinesThatDocsyncHasSeenKeepTheirMark(t *testing.T) {
+	for name, c := range map[string]struct {
+		file, buffer string
+		want         []int
+	}{
+		"unsaved":                  {"a\n", "a\nmine\n", []int{1}},
+		"unsaved, and typed again": {"a\n", "a\nmine\nb\nmine\n", []int{1, 2, 3}},
+		"saved":                    {"a\nmine\n", "a\nmine\n", []int{1}},
+		"loaded with another line": {"b\na\nmine\n", "b\na\nmine\n", []int{2}},
+		"unless a load doubles it": {"a\nmine\nmine\n", "a\nmine\nmine\n", nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			h := newHost(t, "a\n")
+			p := h.attach("one", "a\n")
+			p.typeLine(1, "mine")
+			h.known.Store(patch.Parse("a\nmine\n"))
+			p.drop()
+			save(h.path, c.file)
+			h.attach("one", c.buffer)
+			wantTyped(t, h.wantText(c.buffer), c.want...)
+		})
+	}
+}
+
+func TestATypedLineThatDocsyncHasNotSeenKeepsItsMarkWhenALoadDoublesIt(t *testing.T) {
+	h := newHost(t, "a\n")
+	h.known.Store(patch.Parse("a\n"))
+	p := h.attach("one", "a\n")
+	p.typeLine(0, "mine")
+	save(h.path, "mine\na\nmine\n")
+	p.open("mine\na\nmine\n")
+	wantTyped(t, h.wantText("mine\na\nmine\n"), 0)
 }
 
 func TestTwoSavesThatAreReportedLateCauseNoReload(t *testing.T) {

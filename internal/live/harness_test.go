@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,7 +28,8 @@ type host struct {
 
 	mu         sync.Mutex
 	remembered string
-	peers      map[string]*ipc.Conn // by editor
+	peers      map[string]*ipc.Conn           // by editor
+	known      atomic.Pointer[patch.Document] // the text that docsync last saw
 }
 
 func newHost(t *testing.T, text string) *host {
@@ -68,7 +70,7 @@ func (h *host) handle(_ context.Context, c *ipc.Conn, method string, params json
 	h.mu.Lock()
 	h.peers[b.Editor] = c
 	h.mu.Unlock()
-	role, err := h.Attach(c, b, func() *patch.Document { return nil })
+	role, err := h.Attach(c, b, h.known.Load)
 	return ipc.OpenResult{Role: role}, err
 }
 

@@ -2,11 +2,12 @@ package gitclose
 
 import (
 	"context"
-	"docsync/internal/paths"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"docsync/internal/paths"
 )
 
 // operations are the traces that git leaves in the git dir until a command is

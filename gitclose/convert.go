@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"docsync/internal/paths"
 	"fmt"
 	"maps"
 	"path/filepath"
 	"strings"
+
+	"docsync/internal/paths"
 )
 
 const filterHint = "Install or unlock the filter that .gitattributes names, or correct the setting that git reports, so that `git add` and `git checkout` handle the file without an error."

@@ -1,8 +1,9 @@
 package gitclose
 
 import (
-	"docsync/internal/process"
 	"slices"
+
+	"docsync/internal/process"
 )
 
 // WithoutRepositoryEnv returns a copy of env without GIT_DIR, GIT_INDEX_FILE and

@@ -2,12 +2,13 @@ package gitclose
 
 import (
 	"context"
-	"docsync/internal/paths"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"docsync/internal/paths"
 )
 
 // HooksDir returns the absolute path of the folder in which git looks for hooks,

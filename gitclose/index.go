@@ -3,7 +3,6 @@ package gitclose
 import (
 	"bytes"
 	"context"
-	"docsync/internal/paths"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"docsync/internal/paths"
 )
 
 // pathsPerCall keeps a command line within what Windows allows.

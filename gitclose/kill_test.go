@@ -5,11 +5,12 @@ package gitclose
 import (
 	"bufio"
 	"context"
-	"docsync/internal/paths"
 	"errors"
 	"os"
 	"syscall"
 	"testing"
+
+	"docsync/internal/paths"
 )
 
 // stopAt runs the role in a process of its own until it has reached the step.

@@ -2,12 +2,13 @@ package gitclose
 
 import (
 	"context"
-	"docsync/internal/paths"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"docsync/internal/paths"
 )
 
 func TestLayouts(t *testing.T) {

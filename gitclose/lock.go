@@ -3,7 +3,6 @@ package gitclose
 import (
 	"cmp"
 	"context"
-	"docsync/internal/paths"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"docsync/internal/paths"
 )
 
 const (

@@ -3,9 +3,10 @@
 package gitclose
 
 import (
-	"docsync/internal/paths"
 	"sync"
 	"testing"
+
+	"docsync/internal/paths"
 )
 
 // A file system monitor holds each command up between reading the index and

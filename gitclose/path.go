@@ -1,7 +1,6 @@
 package gitclose
 
 import (
-	"docsync/internal/paths"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"unicode"
+
+	"docsync/internal/paths"
 )
 
 // gitFolder matches the names that some file system takes for ".git". git

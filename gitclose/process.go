@@ -3,11 +3,12 @@ package gitclose
 import (
 	"cmp"
 	"context"
-	"docsync/internal/process"
 	"errors"
 	"slices"
 	"strings"
 	"sync"
+
+	"docsync/internal/process"
 )
 
 // call is one run of git.

@@ -2,11 +2,12 @@ package gitclose
 
 import (
 	"context"
-	"docsync/internal/process"
 	"fmt"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+
+	"docsync/internal/process"
 )
 
 func checkRef(ref string) error {

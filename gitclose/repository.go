@@ -13,13 +13,14 @@ package gitclose
 
 import (
 	"context"
-	"docsync/internal/paths"
-	"docsync/internal/process"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"docsync/internal/paths"
+	"docsync/internal/process"
 )
 
 // ErrNoRepository is what [Open] returns for a folder outside any repository.

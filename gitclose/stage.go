@@ -2,10 +2,11 @@ package gitclose
 
 import (
 	"context"
-	"docsync/internal/paths"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"docsync/internal/paths"
 )
 
 // Stage puts the changes into the index, all or none, and moves no ref. In a

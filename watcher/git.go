@@ -3,9 +3,6 @@ package watcher
 import (
 	"cmp"
 	"context"
-	"docsync/internal/gitignore"
-	"docsync/internal/paths"
-	"docsync/internal/process"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +10,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"docsync/internal/gitignore"
+	"docsync/internal/paths"
+	"docsync/internal/process"
 )
 
 const gitTimeout = 30 * time.Second

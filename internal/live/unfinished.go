@@ -2,8 +2,9 @@ package live
 
 import (
 	"bytes"
-	"docsync/internal/paths"
 	"os"
+
+	"docsync/internal/paths"
 )
 
 // DropUnfinished is [Tidy] for a file that only grows or shrinks at its end. It removes the

@@ -33,13 +33,13 @@ func (f *File) Attach(peer Peer, b ipc.Buffer, known func() *patch.Document) (st
 
 	e := newEditor(peer, b, f.disk.doc)
 	previous := f.enlist(e)
-	if f.matchesDisk(e.document()) {
-		e.inheritTyped(previous)
-		e.unmarkDoubled(previous, known)
-	} else {
+	if !f.matchesDisk(e.document()) {
 		f.explainDifference(e, previous, b.Saved, known)
 		f.recognizeBackup(e, previous, b)
-		e.inheritTyped(previous)
+	}
+	e.inheritTyped(previous)
+	if previous != nil && previous.hasMirror() && !e.modified() {
+		e.unmarkDoubled(previous, known)
 	}
 	f.noteReturn(e, previous)
 	if e != f.owner() {

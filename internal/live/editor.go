@@ -112,8 +112,8 @@ func (e *editor) apply(changes []ipc.LineChange, typed bool) bool {
 		c = e.narrow(c)
 		e.lines = slices.Replace(e.lines, c.Start, c.End, c.Lines...)
 		e.typed = slices.Replace(e.typed, c.Start, c.End, slices.Repeat([]bool{typed}, len(c.Lines))...)
+		e.needsParse = true
 	}
-	e.needsParse = true
 	return true
 }
 

@@ -350,14 +350,29 @@ func TestTypedLinesThatDocsyncHasSeenKeepTheirMark(t *testing.T) {
 	}
 }
 
-func TestATypedLineThatDocsyncHasNotSeenKeepsItsMarkWhenALoadDoublesIt(t *testing.T) {
+func TestATypedTwinKeepsItsMarkWhenALoadAddsAThirdCopy(t *testing.T) {
+	h := newHost(t, "mine\na\n")
+	h.known.Store(patch.Parse("mine\na\n"))
+	p := h.attach("one", "mine\na\n")
+	p.typeLine(1, "mine")
+	save(h.path, "mine\nmine\na\nmine\n")
+	p.open("mine\nmine\na\nmine\n")
+	wantTyped(t, h.wantText("mine\nmine\na\nmine\n"), 1)
+}
+
+// Nothing is stored of this document, and its file has changed once more by the time that the editor reports its load.
+func TestATypedLineThatALoadDoublesLosesItsMarkAtOnce(t *testing.T) {
 	h := newHost(t, "a\n")
-	h.known.Store(patch.Parse("a\n"))
 	p := h.attach("one", "a\n")
-	p.typeLine(0, "mine")
-	save(h.path, "mine\na\nmine\n")
-	p.open("mine\na\nmine\n")
-	wantTyped(t, h.wantText("mine\na\nmine\n"), 0)
+	p.typeLine(1, "mine")
+	save(h.path, "a\nmine\nmine\nlater\n")
+	loaded := []string{"a", "mine", "mine", ""}
+	b := ipc.Buffer{Path: "doc.md", Editor: p.id, PID: p.pid, Seq: p.seq, Lines: loaded, Saved: loaded}
+	if err := p.conn.Call(t.Context(), "editor/open", b, nil); err != nil {
+		t.Fatal(err)
+	}
+	p.open("a\nmine\nmine\nlater\n")
+	wantTyped(t, h.wantText("a\nmine\nmine\nlater\n"))
 }
 
 func TestTwoSavesThatAreReportedLateCauseNoReload(t *testing.T) {

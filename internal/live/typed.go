@@ -43,7 +43,7 @@ func (e *editor) inheritTyped(previous *editor) {
 
 // unmarkDoubled is for a buffer that has loaded its file, and so has nothing unsaved. It takes the mark off each
 // line of which that load has brought another copy, since the mark would shield the copy from a repair.
-// A line keeps its mark if the person has added a copy too, which the last known text then lacks.
+// A line keeps its mark if the person too has added a second copy since the last known text.
 //
 // It counts the lines, because no diff can tell which of two equal ones is new.
 func (e *editor) unmarkDoubled(previous *editor, known func() *patch.Document) {
@@ -54,7 +54,8 @@ func (e *editor) unmarkDoubled(previous *editor, known func() *patch.Document) {
 	inLoaded, inEarlier, inKnown := countLines(loaded), countLines(previous.document()), countLines(known())
 	for i := range min(len(e.typed), loaded.Len()) {
 		words := loaded.Words(i)
-		if inLoaded[words] > inEarlier[words] && inEarlier[words] <= inKnown[words] {
+		hasTypedTwin := inEarlier[words] > max(1, inKnown[words])
+		if inLoaded[words] > inEarlier[words] && !hasTypedTwin {
 			e.typed[i] = false
 		}
 	}

@@ -28,7 +28,8 @@ func TestConversionsMatchGitAdd(t *testing.T) {
 		cases[name] = func(f *fixture) {
 			f.sh(c.setup)
 			f.write(doc, c.content)
-			gits := f.sh("cp .git/index ../index && export GIT_INDEX_FILE=$PWD/../index && git add $1 2>/dev/null && git rev-parse :$1", doc)
+			// Without the time of the index, git can miss an edit that keeps the size and falls in the second of the last `git add`.
+			gits := f.sh("cp -p .git/index ../index && export GIT_INDEX_FILE=$PWD/../index && git add $1 2>/dev/null && git rev-parse :$1", doc)
 			f.closeout(doc, c.content)
 			f.expect("git rev-parse HEAD:$1", gits, doc)
 			f.expect("git cat-file blob HEAD:$1; echo", c.stored, doc)

@@ -41,6 +41,7 @@ func (f *File) Attach(peer Peer, b ipc.Buffer, known func() *patch.Document) (st
 	if previous != nil && previous.hasMirror() && !e.modified() {
 		e.unmarkDoubled(previous, known)
 	}
+	e.inheritPins(previous)
 	f.noteReturn(e, previous)
 	if e != f.owner() {
 		return RoleSecond, nil

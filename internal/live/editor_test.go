@@ -375,6 +375,35 @@ func TestATypedLineThatALoadDoublesLosesItsMarkAtOnce(t *testing.T) {
 	wantTyped(t, h.wantText("a\nmine\nmine\nlater\n"))
 }
 
+func TestAPinOutlastsOnlyAReloadThatBringsNothingButTheFile(t *testing.T) {
+	const theirs = "a\ntheirs\n"
+	for reopened, isKept := range map[string]bool{theirs: true, theirs + "typed after the key\n": false} {
+		h := newHost(t, "a\n")
+		p := h.attach("one", "a\n")
+		key := p.seq
+		p.report("editor/pin", ipc.Buffer{Seq: key})
+		save(h.path, theirs)
+		h.wantHeld("changed under the editor")
+		p.expect("editor/flush", nil).answer <- nil
+		reload := p.expect("editor/reload", nil)
+		// A plugin opens the buffer again before it answers.
+		opened := p.conn.Start("editor/open", ipc.Buffer{Path: "doc.md", Editor: p.id, PID: p.pid, Seq: key + 1, Lines: strings.Split(reopened, "\n")})
+		reload.answer <- nil
+		if err := opened(t.Context(), nil); err != nil {
+			t.Fatal(err)
+		}
+
+		if _, isLost := h.PinFor(&key); isLost == isKept {
+			t.Errorf("after %q, the pin is lost: %t", reopened, isLost)
+		}
+		if isKept {
+			if pins := h.wantText(theirs).Pins; len(pins) != 1 || pins[0].Text.Text() != theirs {
+				t.Errorf("the pins are %v", pins)
+			}
+		}
+	}
+}
+
 func TestTwoSavesThatAreReportedLateCauseNoReload(t *testing.T) {
 	h := newHost(t, "a\n")
 	p := h.attach("one", "a\n")

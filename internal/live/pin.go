@@ -13,7 +13,7 @@ const (
 	mostPinPatches = 1000
 )
 
-// A pin is a buffer as it was at the run key. It goes with its mirror, and so at the next "editor/open".
+// A pin is a buffer as it was at the run key. It goes with its mirror, and so at the next "editor/open", unless that is a reload that docsync asked for.
 type pin struct {
 	turn.Pin
 	patches int // how many have been carried over to it
@@ -38,6 +38,22 @@ func (e *editor) carryToPins(from *patch.Document, edits []patch.Edit) {
 	e.pins = slices.DeleteFunc(e.pins, func(p pin) bool { return p.patches >= mostPinPatches })
 	for n, p := range e.pins {
 		e.pins[n] = pin{Pin: p.After(from, edits), patches: p.patches + 1}
+	}
+}
+
+// inheritPins keeps the pins across a reload that docsync has asked for, which may come just after the run key.
+// The reload brings only the file's change, so it is carried over as a merge's patch would be.
+func (e *editor) inheritPins(previous *editor) {
+	if previous == nil || !previous.trustedOn(e.peer) || !previous.merge.refreshing {
+		return
+	}
+	if previous.modified() || !sameLines(e.document(), previous.merge.refreshedFor) {
+		return
+	}
+	// An editor may start its numbers again, and would then reach that of an old pin.
+	e.pins = slices.DeleteFunc(slices.Clone(previous.pins), func(p pin) bool { return p.Seq > e.seq })
+	if len(e.pins) > 0 {
+		e.carryToPins(previous.document(), previous.document().Edits(e.document()))
 	}
 }
 
